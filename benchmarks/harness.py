@@ -1,0 +1,60 @@
+"""What the benchmarks share: timers, peak memory and the form of a result.
+
+A benchmark module has `run(folder, reference)`, which yields `Figure`s. `folder` is scratch space, and
+`reference` is the folder that holds checks/ (the R baselines) and data/ (the real surveys), or None.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    unit: str  # "x", "s" or "MB"
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def verdict(self) -> str:
+        if self.at_least is not None:
+            return f"{'met' if self.value >= self.at_least else 'MISSED'} (at least {self.at_least:g})"
+        if self.at_most is not None:
+            return f"{'met' if self.value <= self.at_most else 'MISSED'} (at most {self.at_most:g})"
+        return ""
+
+    def __str__(self) -> str:
+        return f"{self.name:72}{self.value:10.4g} {self.unit:3}{self.verdict}"
+
+
+def seconds(call: Callable[[], object], repeats: int = 5) -> float:
+    """The median time of a call, after one call to warm it up."""
+    call()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def process(*command: object) -> tuple[float, float]:
+    """A whole process's seconds and peak megabytes."""
+    start = time.perf_counter()
+    child = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        raise subprocess.CalledProcessError(child.returncode, child.args)
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def command_line(*arguments: object) -> tuple[float, float]:
+    """The seconds and peak megabytes of one `audiencekit` command."""
+    return process(sys.executable, "-m", "audiencekit", *arguments)

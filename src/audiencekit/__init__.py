@@ -1,0 +1,25 @@
+"""Incremental reach and issue-specific magazine audiences, from a small trusted survey and a large cheap one."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from audiencekit.errors import InputError
+from audiencekit.version import __version__
+
+if TYPE_CHECKING:
+    pass
+
+# Names load on first use, so that importing the package loads no numerical library.
+_HOMES: dict[str, str] = {}
+
+__all__ = ["InputError", "__version__"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'audiencekit' has no attribute {name!r}")
+    return getattr(import_module(f"audiencekit.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,1 @@
+"""Who an online campaign reached that TV did not."""

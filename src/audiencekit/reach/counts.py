@@ -1,0 +1,89 @@
+"""What every reach estimator starts from: demographic cells, and sums for each cell and outcome."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from audiencekit.stats.arrays import FloatArray, IntArray, ratio, sum_by
+
+# A panelist's outcome is tv + 2 × online.
+NEITHER, TV_ONLY, INCREMENTAL, BOTH = range(4)
+# In the online panel the outcome is online alone.
+MISSED, REACHED = range(2)
+
+
+@dataclass(frozen=True)
+class Demographic:
+    name: str
+    levels: tuple[str, ...]
+    ordered: bool
+    # Each level's place on an ordered scale: the number itself for exact ages, otherwise its rank.
+    positions: FloatArray
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The combinations of levels that occur in the census or in a panel, sorted by their codes."""
+
+    demographics: tuple[Demographic, ...]
+    codes: IntArray  # cells × demographics, indexing each demographic's levels
+    population: FloatArray  # zero for a cell that only a panel has
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Sums for each cell (rows) and outcome (columns). Weights average 1 over the whole source."""
+
+    people: FloatArray
+    weight: FloatArray
+    weight_squared: FloatArray
+
+    @cached_property
+    def effective_people(self) -> FloatArray:
+        """Kish's effective sample size in each cell."""
+        return ratio(self.weight.sum(1) ** 2, self.weight_squared.sum(1))
+
+    def scaled(self, factor: FloatArray) -> "Counts":
+        """The counts after every weight in a cell is multiplied by that cell's factor."""
+        return Counts(self.people, self.weight * factor[:, None], self.weight_squared * factor[:, None] ** 2)
+
+    def grouped(self, group: IntArray, groups: int) -> "Counts":
+        return Counts(*(sum_by(group, sums, groups) for sums in (self.people, self.weight, self.weight_squared)))
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The single-source panel, one entry a person, in an order that does not depend on the file's."""
+
+    cells: int
+    cell: IntArray
+    outcome: IntArray
+    weight: FloatArray
+    household: IntArray  # 0, 1, 2…; everyone has their own when no household column is given
+
+    def counts(self, copies: FloatArray | float = 1.0) -> Counts:
+        """Sums with each person counted `copies` times, which is how folds and resamples are taken."""
+        slot = self.cell * 4 + self.outcome
+        terms = (np.ones(len(slot)), self.weight, self.weight**2)
+        return Counts(*(sum_by(slot, term * copies, self.cells * 4).reshape(-1, 4) for term in terms))
+
+
+@dataclass(frozen=True)
+class ReachData:
+    """One campaign's data. Both panels' weights are already adjusted to the population's margins."""
+
+    cells: Cells
+    panel: Panel
+    online_counts: Counts  # all zero when there is no online panel
+
+    @cached_property
+    def panel_counts(self) -> Counts:
+        return self.panel.counts()
+
+    @property
+    def has_online_panel(self) -> bool:
+        return bool(self.online_counts.people.any())

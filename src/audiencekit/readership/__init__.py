@@ -1,0 +1,1 @@
+"""How many people read each issue of a magazine."""

@@ -1,0 +1,41 @@
+"""What went into a result and what was done to it: enough to repeat the run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from audiencekit.version import __version__
+
+
+@dataclass(frozen=True)
+class Input:
+    role: str  # "panel", "census", "readings"
+    name: str  # the file's name, or "data frame"
+    rows: int
+
+
+@dataclass(frozen=True)
+class Dropped:
+    source: str
+    rows: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Record:
+    """Each step returns the record of its own work, and the steps' records are added up."""
+
+    inputs: tuple[Input, ...] = ()
+    dropped: tuple[Dropped, ...] = ()
+    adjustments: tuple[str, ...] = ()  # whole sentences, each with the adjustment's size
+    warnings: tuple[str, ...] = ()
+    options: Mapping[str, object] = field(default_factory=dict)
+    version: str = __version__
+
+    def __add__(self, other: "Record") -> "Record":
+        return Record(
+            self.inputs + other.inputs,
+            self.dropped + other.dropped,
+            self.adjustments + other.adjustments,
+            self.warnings + other.warnings,
+            {**self.options, **other.options},
+        )

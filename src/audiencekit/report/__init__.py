@@ -1,0 +1,1 @@
+"""Results as charts, pages, workbooks and terminal text."""

@@ -1,0 +1,1 @@
+"""Any path or frame in, a checked table out."""
