@@ -29,6 +29,7 @@ class Cells:
     demographics: tuple[Demographic, ...]
     codes: IntArray  # cells × demographics, indexing each demographic's levels
     population: FloatArray  # zero for a cell that only a panel has
+    in_people: bool = True  # False when the population gives only the mix, as shares or as panelists
 
     def __len__(self) -> int:
         return len(self.codes)

@@ -12,8 +12,8 @@ NORMAL_95 = 1.959963984540054  # standard errors on each side of a 95% interval
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike, empty: float = 0.0) -> FloatArray:
     """A quotient that is `empty` where the denominator is zero."""
-    top, bottom = np.broadcast_arrays(np.asarray(numerator, float), np.asarray(denominator, float))
-    quotient: FloatArray = np.divide(top, bottom, out=np.full(top.shape, empty), where=bottom != 0)
+    top, bottom = np.asarray(numerator, float), np.asarray(denominator, float)
+    quotient: FloatArray = np.divide(top, bottom, out=np.full(np.broadcast(top, bottom).shape, empty), where=bottom != 0)
     return quotient
 
 
@@ -28,3 +28,23 @@ def sum_by(group: IntArray, values: ArrayLike, groups: int) -> FloatArray:
     if len(present):
         sums[present] = np.add.reduceat(array[order], starts)
     return sums
+
+
+def unique_rows(codes: IntArray) -> tuple[IntArray, IntArray]:
+    """The distinct rows of small non-negative codes, sorted, and each row's place among them.
+
+    One integer a row makes this many times faster than np.unique(axis=0).
+    """
+    key, size = np.zeros(len(codes), np.int64), 1
+    for column in codes.T:
+        levels = int(column.max(initial=0)) + 1
+        if size * levels >= 2**62:
+            key, size = np.unique(key, return_inverse=True)[1], len(codes)
+        key, size = key * levels + column, size * levels
+    if size <= 4 * len(codes):
+        place = (np.cumsum(np.bincount(key, minlength=size) > 0) - 1)[key]
+    else:
+        place = np.unique(key, return_inverse=True)[1]
+    example = np.zeros(place.max(initial=-1) + 1, np.int64)
+    example[place] = np.arange(len(codes))
+    return codes[example], place
