@@ -1,0 +1,96 @@
+"""The Gaussian model that stands in for the logit one near given log odds, with the cells' own terms removed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from audiencekit.stats.arrays import FloatArray
+
+
+@dataclass(frozen=True)
+class CellEvidence:
+    """What each cell's data say about the sums of its base and shift columns.
+
+    With A and h the precision and information for (base, shift), and D the variances of the cell's own
+    terms, integrating those terms out leaves (I + AD)⁻¹A and (I + AD)⁻¹h.
+    """
+
+    precision: FloatArray  # 2 × 2 × cells
+    information: FloatArray  # 2 × cells
+    own_variance: FloatArray  # of the base and of the shift
+
+    def own_terms(self, fitted: FloatArray) -> FloatArray:
+        """The mean of each cell's own terms, given its fitted base and shift."""
+        return self.own_variance[:, None] * (self.information - (self.precision * fitted).sum(1))
+
+    def carried(self) -> FloatArray:
+        """How much of a change in the fitted values survives the own terms' response: 2 × 2 × cells."""
+        return np.eye(2)[:, :, None] - self.own_variance[:, None, None] * self.precision
+
+
+def cell_evidence(
+    weight: FloatArray, information: FloatArray, contrast: FloatArray, own_variance: FloatArray
+) -> CellEvidence:
+    """From the precision (`weight`) and information of each arm's log odds."""
+    powers = contrast ** np.arange(3)[:, None]
+    a, b, c = powers @ weight
+    h0, h1 = powers[:2] @ information
+    u, v = own_variance
+    # ac − b², written so that nothing cancels; the contrasts are 1 apart.
+    determinant = weight[0] * weight[1]
+    scale = 1 / (1 + u * a + v * c + u * v * determinant)
+    return CellEvidence(
+        np.array([[a + v * determinant, b], [b, c + u * determinant]]) * scale,
+        np.array([h0 + v * (c * h0 - b * h1), h1 + u * (a * h1 - b * h0)]) * scale,
+        own_variance,
+    )
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The base's columns, of which the first few are the shift's too. Coefficients run base, then shift."""
+
+    matrix: FloatArray
+    shifts: int
+
+    def fitted(self, coefficients: FloatArray) -> FloatArray:
+        bases = self.matrix.shape[1]
+        return np.array([self.matrix @ coefficients[:bases], self.matrix[:, : self.shifts] @ coefficients[bases:]])
+
+    def information(self, by_cell: FloatArray) -> FloatArray:
+        sums = by_cell @ self.matrix
+        return np.concatenate([sums[0], sums[1, : self.shifts]])
+
+    def precision(self, by_cell: FloatArray) -> FloatArray:
+        base, shift = self.matrix, self.matrix[:, : self.shifts]
+        bases = base.shape[1]
+        total = np.empty((bases + self.shifts,) * 2)
+        total[:bases, :bases] = _gram(base, by_cell[0, 0])
+        total[bases:, bases:] = _gram(shift, by_cell[1, 1])
+        total[bases:, :bases] = (shift.T * by_cell[0, 1]) @ base
+        total[:bases, bases:] = total[bases:, :bases].T
+        return total
+
+    def covariances(self, covariance: FloatArray) -> FloatArray:
+        """Of each cell's fitted base and shift, from the coefficients' covariance: 2 × 2 × cells."""
+        base, shift = self.matrix, self.matrix[:, : self.shifts]
+        bases = base.shape[1]
+        first = np.einsum("ij,ij->i", base @ covariance[:bases, :bases], base)
+        cross = np.einsum("ij,ij->i", base @ covariance[:bases, bases:], shift)
+        second = np.einsum("ij,ij->i", shift @ covariance[bases:, bases:], shift)
+        return np.array([[first, cross], [cross, second]])
+
+
+def _gram(matrix: FloatArray, weight: FloatArray) -> FloatArray:
+    scaled = matrix * np.sqrt(weight)[:, None]
+    return scaled.T @ scaled
+
+
+def covariance_root(precision: FloatArray) -> FloatArray:
+    """R such that R Rᵀ is the inverse of `precision`."""
+    upper, failed = lapack.dpotrf(precision)
+    if failed:
+        raise np.linalg.LinAlgError("The precision is not positive definite.")
+    root: FloatArray = lapack.dtrtri(upper, overwrite_c=1)[0]
+    return root
