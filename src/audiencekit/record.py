@@ -19,6 +19,11 @@ class Dropped:
     rows: int
     reason: str
 
+    @classmethod
+    def some(cls, source: str, rows: float, reason: str) -> tuple["Dropped", ...]:
+        """One entry, or none when no row was dropped."""
+        return (cls(source, round(rows), reason),) if rows else ()
+
 
 @dataclass(frozen=True)
 class Record:
