@@ -7,12 +7,14 @@ from audiencekit.errors import InputError
 from audiencekit.version import __version__
 
 if TYPE_CHECKING:
-    pass
+    from audiencekit.reach.planning import plan_panels
 
 # Names load on first use, so that importing the package loads no numerical library.
-_HOMES: dict[str, str] = {}
+_HOMES: dict[str, str] = {
+    "plan_panels": "reach.planning",
+}
 
-__all__ = ["InputError", "__version__"]
+__all__ = ["InputError", "__version__", "plan_panels"]
 
 
 def __getattr__(name: str) -> object:
