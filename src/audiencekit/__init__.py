@@ -8,13 +8,15 @@ from audiencekit.version import __version__
 
 if TYPE_CHECKING:
     from audiencekit.reach.planning import plan_panels
+    from audiencekit.regression.api import enriched_regression
 
 # Names load on first use, so that importing the package loads no numerical library.
 _HOMES: dict[str, str] = {
+    "enriched_regression": "regression.api",
     "plan_panels": "reach.planning",
 }
 
-__all__ = ["InputError", "__version__", "plan_panels"]
+__all__ = ["InputError", "__version__", "enriched_regression", "plan_panels"]
 
 
 def __getattr__(name: str) -> object:

@@ -68,7 +68,7 @@ def test_the_large_sample_may_lack_a_predictor():
     large = sample(large.design.toarray() * [1, 1, 0, 1, 1], large.outcome)
     fits = enrich(small, large)
     np.testing.assert_allclose(fits.coefficients(2, 1), direct_solve(small, large, 2, 1))
-    assert fits.known_in_large().tolist() == [True, True, False, True, True]
+    assert fits.known_in_large(np.eye(5)).tolist() == [True, True, False, True, True]
 
 
 def test_leave_one_out_error_matches_refitting_without_each_row():

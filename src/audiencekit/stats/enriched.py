@@ -66,10 +66,10 @@ class Enrichment:
         from_small = (1 - borrowed) ** 2 * self.small.covariance.diagonal()
         return float(np.sum(from_small + borrowed**2 * (self.large.covariance.diagonal() + bias**2)))
 
-    def known_in_large(self) -> BoolArray:
-        """Which coefficients the large sample determines by itself."""
-        unseen = np.abs(self.basis[:, self.information == 0]).sum(1)
-        known: BoolArray = unseen <= np.sqrt(_NEGLIGIBLE) * np.abs(self.basis).sum(1)
+    def known_in_large(self, combinations: FloatArray) -> BoolArray:
+        """Which combinations of the coefficients (one a row) the large sample determines by itself."""
+        parts = np.abs(combinations @ self.basis)
+        known: BoolArray = parts[:, self.information == 0].sum(1) <= np.sqrt(_NEGLIGIBLE) * parts.sum(1)
         return known
 
 
