@@ -7,16 +7,42 @@ from audiencekit.errors import InputError
 from audiencekit.version import __version__
 
 if TYPE_CHECKING:
+    from audiencekit.reach.api import campaign_reach, incremental_reach
+    from audiencekit.reach.inputs.shapes import Counted, Logged, Margins
     from audiencekit.reach.planning import plan_panels
+    from audiencekit.reach.result import ReachFit
+    from audiencekit.reach.study.api import reach_study
     from audiencekit.regression.api import enriched_regression
+    from audiencekit.report.files import save
 
 # Names load on first use, so that importing the package loads no numerical library.
 _HOMES: dict[str, str] = {
+    "reach_study": "reach.study.api",
+    "incremental_reach": "reach.api",
+    "campaign_reach": "reach.api",
+    "ReachFit": "reach.result",
+    "Logged": "reach.inputs.shapes",
+    "Counted": "reach.inputs.shapes",
+    "Margins": "reach.inputs.shapes",
+    "save": "report.files",
     "enriched_regression": "regression.api",
     "plan_panels": "reach.planning",
 }
 
-__all__ = ["InputError", "__version__", "enriched_regression", "plan_panels"]
+__all__ = [
+    "Counted",
+    "InputError",
+    "Logged",
+    "Margins",
+    "ReachFit",
+    "__version__",
+    "campaign_reach",
+    "enriched_regression",
+    "incremental_reach",
+    "plan_panels",
+    "reach_study",
+    "save",
+]
 
 
 def __getattr__(name: str) -> object:

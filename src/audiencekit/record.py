@@ -36,6 +36,11 @@ class Record:
     options: Mapping[str, object] = field(default_factory=dict)
     version: str = __version__
 
+    @classmethod
+    def of_options(cls, **options: object) -> "Record":
+        """The options that were given a value."""
+        return cls(options={name: value for name, value in options.items() if value is not None})
+
     def __add__(self, other: "Record") -> "Record":
         return Record(
             self.inputs + other.inputs,

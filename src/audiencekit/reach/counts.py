@@ -34,6 +34,14 @@ class Cells:
     def __len__(self) -> int:
         return len(self.codes)
 
+    def unobserved(self, panel_cells: IntArray) -> FloatArray:
+        """1 for a cell with some level that none of these cells has, otherwise 0."""
+        occupied = self.codes[np.bincount(panel_cells, minlength=len(self)) > 0]
+        seen = np.zeros((self.codes.max() + 1, len(self.demographics)), bool)
+        places = np.arange(len(self.demographics))
+        seen[occupied, places] = True
+        return np.asarray(~seen[self.codes, places].all(1), float)
+
 
 @dataclass(frozen=True)
 class Counts:

@@ -1,0 +1,3 @@
+from audiencekit.cli import main
+
+main()

@@ -1,0 +1,75 @@
+"""The commands, and what is common to running any of them."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import is_dataclass
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, CycloptsError, Parameter
+
+from audiencekit.cli.config import read_config
+from audiencekit.cli.demo import demo
+from audiencekit.cli.options import split_sheet
+from audiencekit.cli.plan import plan
+from audiencekit.cli.reach import reach
+from audiencekit.cli.study import study
+from audiencekit.errors import InputError
+from audiencekit.version import __version__
+
+app = App(
+    name="audiencekit",
+    help="Incremental reach and issue-specific magazine audiences, from a small trusted survey and a large cheap one.",
+    help_format="plaintext",
+    version=__version__,
+    default_parameter=Parameter(negative_iterable=(), negative_none=(), negative_bool=()),
+    result_action="return_value",
+    exit_on_error=False,
+    print_error=False,
+)
+app.command(demo)
+app.command(reach)
+app.command(plan)
+app.command(study)
+
+
+@app.meta.default
+def run(
+    *words: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
+    config: Annotated[Path | None, Parameter(help="A TOML file of options. The command line overrides it.")] = None,
+) -> None:
+    app.config = () if config is None or not words else read_config(config, words[0], list(app))
+    command, bound, _ = app.parse_args(words)
+    arguments = dict(bound.arguments)
+    if output := arguments.pop("output", None):
+        from audiencekit.report.files import check_destination
+
+        # Before the work starts, so that a long run does not end in a refusal.
+        check_destination(output, _paths([config, *arguments.values()]))
+    command(*bound.args, **bound.kwargs)
+
+
+def _paths(value: object) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield split_sheet(value)[0]
+    elif isinstance(value, list | tuple) or is_dataclass(value):
+        for part in value if isinstance(value, list | tuple) else vars(value).values():
+            yield from _paths(part)
+
+
+def main(words: Sequence[str] | None = None) -> None:
+    try:
+        app.meta(words, result_action="return_value", exit_on_error=False, print_error=False, verbose=False)
+    except (InputError, CycloptsError) as error:
+        if isinstance(error, CycloptsError):
+            error.verbose = False
+        print(f"audiencekit: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        print("audiencekit: stopped.", file=sys.stderr)
+        sys.exit(130)
+    except BrokenPipeError:
+        # The reader, such as `head`, has left. Python would complain again when it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

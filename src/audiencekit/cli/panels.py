@@ -1,0 +1,108 @@
+"""The options that describe the panels and the census, for the commands that read them."""
+
+import datetime as dt
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cyclopts import Parameter
+
+from audiencekit.cli.options import Reading, names, share
+from audiencekit.errors import InputError
+
+
+@Parameter(name="*", group="Panels")
+@dataclass(frozen=True, kw_only=True)
+class PanelOptions:
+    demographics: list[str]
+    """Columns such as age,gender."""
+    tv: list[str] | None = None
+    """The TV exposure column, or medium in a log (default: tv). For many campaigns, a list or a pattern: 'tv_*'."""
+    online: list[str] | None = None
+    """The online exposure column, or medium in a log (default: online). For many campaigns, as --tv."""
+    ordered: list[str] | None = None
+    """The demographics whose levels have an order."""
+    order: list[str] | None = None
+    """An order that cannot be inferred: income=low,middle,high. Use | between levels that hold commas."""
+    weight: str | None = None
+    """The column of panel weights."""
+    household: str | None = None
+    """The panel's column of household IDs."""
+    census: Path | None = None
+    """Demographics and population. Without a census or margins, the panel's own mix is used."""
+    margins: list[Path] | None = None
+    """A census given as one-way and two-way margins. Repeat it for more files."""
+    weight_cap: float | None = None
+    """When raking to margins, the largest weight as a multiple of the mean."""
+
+    def arguments(self, reading: Reading) -> dict[str, Any]:
+        """As the library's functions take them."""
+        from audiencekit.reach.inputs.shapes import Margins
+
+        if self.census and self.margins:
+            raise InputError("Give either --census or --margins, not both.")
+        if self.weight_cap is not None and not self.margins:
+            raise InputError("--weight-cap applies only when raking to --margins. Leave it out.")
+        margins = self.margins and Margins([reading.source(path) for path in self.margins], cap=self.weight_cap)
+        tv, online = names(self.tv) or ["tv"], names(self.online) or ["online"]
+        return {
+            "tv": tv if len(tv) > 1 else tv[0],
+            "online": online if len(online) > 1 else online[0],
+            "demographics": names(self.demographics),
+            "ordered": dict.fromkeys(names(self.ordered)) | dict(map(_stated_order, self.order or ())),
+            "census": margins or reading.source(self.census),
+            "weight": self.weight,
+            "household": self.household,
+        }
+
+
+@Parameter(name="*", group="Logs and counts")
+@dataclass(frozen=True, kw_only=True)
+class LogOptions:
+    log: list[Path] | None = None
+    """The panel's exposure log, which makes PANEL a roster. Repeat it for more files."""
+    online_log: list[Path] | None = None
+    """The online panel's exposure log, which makes ONLINE-PANEL a roster."""
+    person: str | None = None
+    """The ID column of rosters and logs (default: person)."""
+    minimum_days: str | None = None
+    """Leave out panelists whose "days" column is under this share of the period, such as 75%."""
+    period_days: float | None = None
+    """The days in the period (default: the most that anyone reported)."""
+    start: dt.date | None = None
+    """The first day of the logs to use, as 2026-03-31."""
+    end: dt.date | None = None
+    """The last day of the logs to use."""
+    counted: bool = False
+    """ONLINE-PANEL is already counted: demographics, people and reached."""
+
+    def arguments(self, panel: Path, online_panel: Path | None, reading: Reading) -> dict[str, Any]:
+        from audiencekit.reach.inputs.shapes import Counted, Logged
+
+        for faulty, problem in (
+            (self.person and not (self.log or self.online_log), "--person applies only with --log or --online-log."),
+            (self.minimum_days and not self.log, "--minimum-days applies only with --log."),
+            (self.period_days is not None and not self.minimum_days, "--period-days applies only with --minimum-days."),
+            ((self.online_log or self.counted) and not online_panel, "Give the online panel's file after the panel's."),
+            (self.online_log and self.counted, "Give either --online-log or --counted, not both."),
+        ):
+            if faulty:
+                raise InputError(problem)
+        person = self.person or "person"
+        first: object = reading.source(panel)
+        second: object = reading.source(online_panel)
+        if self.log:
+            logs, least = [reading.source(path) for path in self.log], share("--minimum-days", self.minimum_days)
+            first = Logged(reading.source(panel), logs, person=person, minimum_days=least, period_days=self.period_days)
+        if online_panel and self.online_log:
+            second = Logged(reading.source(online_panel), [reading.source(p) for p in self.online_log], person=person)
+        if online_panel and self.counted:
+            second = Counted(reading.source(online_panel))
+        return {"panel": first, "online_panel": second, "window": (self.start, self.end)}
+
+
+def _stated_order(text: str) -> tuple[str, list[str]]:
+    name, mark, levels = text.partition("=")
+    if not mark:
+        raise InputError(f'--order is "{text}". Write the demographic and its levels, as in income=low,middle,high.')
+    return name.strip(), [level.strip() for level in levels.split("|" if "|" in levels else ",")]

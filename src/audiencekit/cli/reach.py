@@ -1,0 +1,117 @@
+"""audiencekit reach"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
+
+from audiencekit.cli.options import Intervals, Output, Reading, Seed, deliver, names, share
+from audiencekit.cli.panels import LogOptions, PanelOptions
+from audiencekit.errors import InputError
+
+if TYPE_CHECKING:
+    from audiencekit.reach.trees_options import DeirOptions
+
+TableName = Literal[
+    "reach", "compare", "frequency", "delivery", "build-up", "cost", "checks", "gain", "segments", "cross-validation"
+]
+
+
+@Parameter(name="*", group="Estimate")
+@dataclass(frozen=True, kw_only=True)
+class MethodOptions:
+    method: Literal["bayes", "deir", "panel_only", "fusion", "odds_ratio_fusion"] = "bayes"
+    """The estimator."""
+    data_sets: list[str] | None = None
+    """For deir, the imputed data sets beside D0 (default: D2,D3)."""
+    resample_online: bool = False
+    """For deir, bootstrap the online panel in each fold."""
+
+    def chosen(self) -> "str | DeirOptions":
+        from audiencekit.reach.trees_options import DeirOptions
+
+        if self.data_sets is None and not self.resample_online:
+            return self.method
+        if self.method != "deir":
+            raise InputError("--data-sets and --resample-online apply only with --method deir.")
+        return DeirOptions(tuple(names(self.data_sets)) or DeirOptions.data_sets, self.resample_online)
+
+
+@Parameter(name="*", group="Campaigns")
+@dataclass(frozen=True, kw_only=True)
+class CampaignOptions:
+    campaign: list[str] | None = None
+    """A campaign to run, of a log's or a pattern's. Repeat it for more. By default, all."""
+    tv_reach: str | None = None
+    """The official TV reach to match, as 0.68 or 68%."""
+    tv_spend: float | None = None
+    """What TV cost."""
+    online_spend: float | None = None
+    """What online cost."""
+    figures: Path | None = None
+    """For many campaigns, a table with campaign and any of tv_reach, tv_spend and online_spend."""
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class ViewOptions:
+    by: list[str] | None = None
+    """A breakdown, such as age or age,gender. Repeat it for several."""
+    target: list[str] | None = None
+    """A custom group: "women 25-54: gender=female, age=25-54". Repeat it for several."""
+    table: TableName | None = None
+    """Which table to print or save (default: reach)."""
+    compare: bool = False
+    """Set every method beside the direct count and random duplication."""
+    difference: bool = False
+    """Give the first less the second of two campaigns, or else of two targets."""
+    up_to: int = 10
+    """The most exposures in the frequency table."""
+
+
+def reach(
+    panel: Annotated[Path, Parameter(help="The single-source panel: demographics, TV and online.")],
+    online_panel: Annotated[Path | None, Parameter(help="The larger panel: demographics and online.")] = None,
+    *,
+    panels: PanelOptions,
+    logs: LogOptions = LogOptions(),
+    campaigns: CampaignOptions = CampaignOptions(),
+    method: MethodOptions = MethodOptions(),
+    intervals: Intervals = True,
+    seed: Seed = 0,
+    view: ViewOptions = ViewOptions(),
+    output: Output = None,
+    reading: Reading = Reading(),
+) -> None:
+    """Who an online campaign reached that TV did not."""
+    from audiencekit.reach.api import campaign_reach, incremental_reach
+    from audiencekit.report.reach_tables import View
+
+    shown = View.checked(
+        [names([breakdown]) for breakdown in view.by or ()],
+        view.target,
+        view.table,
+        compare=view.compare,
+        difference=view.difference,
+        up_to=view.up_to,
+    )
+    arguments = logs.arguments(panel, online_panel, reading) | panels.arguments(reading)
+    arguments |= {"method": method.chosen(), "intervals": intervals, "seed": seed}
+    chosen = campaigns.campaign or []
+    own = {
+        "tv_reach": share("--tv-reach", campaigns.tv_reach),
+        "tv_spend": campaigns.tv_spend,
+        "online_spend": campaigns.online_spend,
+    }
+    columns = names(panels.online)
+    several = len(chosen) > 1 or len(columns) > 1 or "*" in "".join(columns) or campaigns.figures is not None
+    if any(value is not None for value in own.values()):
+        if several:
+            raise InputError("--tv-reach and the spend options are for one campaign. For many, give --figures.")
+    elif several or (logs.log and not chosen):
+        many = campaign_reach(**arguments, campaigns=chosen or None, figures=reading.source(campaigns.figures))
+        alone = len(many.fits) + len(many.failures) == 1
+        deliver(next(iter(many.fits.values())) if alone else many, output, view=shown)
+        return
+    deliver(incremental_reach(**arguments, campaign=next(iter(chosen), None), **own), output, view=shown)

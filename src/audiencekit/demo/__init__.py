@@ -1,0 +1,1 @@
+"""Synthetic files that show the input formats."""

@@ -1,0 +1,1 @@
+"""Panels, logs and a census in; one campaign's counts out."""

@@ -1,0 +1,79 @@
+"""A census of joint cells, and the adjustment of a panel's weights to a population."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from audiencekit.errors import InputError, listed
+from audiencekit.reach.counts import Cells, Counts
+from audiencekit.reach.inputs.levels import BLANK, Spelt
+from audiencekit.reach.inputs.shapes import Columns
+from audiencekit.record import Record
+from audiencekit.stats.arrays import FloatArray, ratio, sum_by, unique_rows
+from audiencekit.stats.raking import Margin, rake
+from audiencekit.tables import TableLike, level_key, read_table
+
+TOTALS = {"total", "totals", "subtotal", "grand total", "all", "all ages", "all adults", "all persons", "everyone"}
+# A census that adds up to no more than this holds shares, percentages or parts per thousand.
+LARGEST_SHARES_TOTAL = 1010
+# In a tiny panel the margins may be unattainable, and raking would then drive some weights to zero.
+WIDEST_ADJUSTMENT = 50.0
+
+
+@dataclass(frozen=True)
+class Census:
+    spelt: Spelt
+    population: FloatArray  # of each row
+    record: Record
+
+
+def read_census(source: TableLike, columns: Columns) -> Census:
+    table = read_table(source, "the census", [*columns.demographics, "population"], others=True)
+    population = table.numbers("population", minimum=0, required=True).to_numpy()
+    if not population.sum():
+        raise InputError(f'{table.name} has no population: its "population" column is empty or all zero.')
+    spelt = Spelt.read(table, columns)
+    for name, (_, index) in spelt.levels.items():
+        if (index == BLANK).any():
+            table.refuse(
+                name,
+                int(index.argmin()),
+                "Every census row needs every demographic. Delete the row if it is a total. "
+                "If the rows are margins, give the file as --margins, or as ak.Margins in Python.",
+            )
+    others = [name for name in table.columns if name not in (*columns.demographics, "population")]
+    for name, (texts, index) in (spelt.levels | {name: table.levels(name) for name in others}).items():
+        totals = [place for place, text in enumerate(texts) if level_key(text) in TOTALS]
+        if totals and len(texts) > 1:
+            table.refuse(name, int(np.argmax(index == totals[0])), "A total would count people twice. Delete its rows.")
+    rows = np.column_stack([index for _, index in spelt.levels.values()])
+    cells = len(unique_rows(rows)[0])
+    if cells == len(table):
+        return Census(spelt, population, table.record)
+    over = f" over {listed(others)}" if others else ""
+    note = f"The {len(table):,} rows of {table.name} were summed{over} into {cells:,} cells of {population.sum():,.0f} in all."
+    return Census(spelt, population, table.record + Record(adjustments=(note,)))
+
+
+def to_population_mix(cells: Cells, counts: Counts, name: str) -> tuple[FloatArray, Record]:
+    """A factor for each cell that gives a source the population's margins, and weights that average 1.
+
+    Margins are matched, not cells, since a cell of a few people would get a wild weight.
+    """
+    weight, people = counts.weight.sum(1), counts.people.sum()
+    margins = []
+    for demographic, level in zip(cells.demographics, cells.codes.T, strict=True):
+        size = len(demographic.levels)
+        wanted = sum_by(level, cells.population, size) * (sum_by(level, weight, size) > 0)
+        if wanted.any():
+            margins.append(Margin(level, wanted * (weight.sum() / wanted.sum())))
+    raked = rake(weight, margins, tolerance=1e-4, rounds=25).weights
+    factor = ratio(raked, weight, empty=1.0).clip(1 / WIDEST_ADJUSTMENT, WIDEST_ADJUSTMENT)
+    scaled = factor * (people / (factor @ weight))
+    if np.ptp(factor) < 0.005:
+        return scaled, Record()
+    note = (
+        f"Weights in {name} were adjusted to the population's margins by factors from {factor.min():.2f} to "
+        f"{factor.max():.2f}. The design effect is then {scaled**2 @ counts.weight_squared.sum(1) / people:.2f}."
+    )
+    return scaled, Record(adjustments=(note,))

@@ -1,0 +1,172 @@
+"""A census given as margins: reading them, and raking the panel to them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from audiencekit.errors import InputError, listed
+from audiencekit.reach.counts import Demographic
+from audiencekit.reach.inputs.census import LARGEST_SHARES_TOTAL
+from audiencekit.reach.inputs.shapes import Margins, several
+from audiencekit.record import Dropped, Record
+from audiencekit.stats.arrays import FloatArray, IntArray, unique_rows
+from audiencekit.stats.raking import Margin, rake
+from audiencekit.tables import Table, level_key, read_table
+
+# Whole percentages can add up to 99 or 101. Anything further apart is a contradiction, not rounding.
+ROUNDING = 0.0105
+
+
+@dataclass(frozen=True)
+class Stated:
+    """One margin as the user gave it."""
+
+    source: str
+    names: tuple[str, ...]
+    population: dict[tuple[str, ...], float]  # by the keys of its levels
+
+    @property
+    def total(self) -> float:
+        return sum(self.population.values())
+
+    def shares(self, names: Sequence[str]) -> dict[tuple[str, ...], float]:
+        shares: dict[tuple[str, ...], float] = {}
+        for levels, people in self.population.items():
+            kept = tuple(levels[self.names.index(name)] for name in names)
+            shares[kept] = shares.get(kept, 0) + people / self.total
+        return shares
+
+    def __str__(self) -> str:
+        return f"the margin of {' by '.join(self.names)} in {self.source}"
+
+
+def rake_to_margins(
+    margins: Margins, demographics: Sequence[Demographic], codes: IntArray, weights: FloatArray, panel: str
+) -> tuple[FloatArray, Record]:
+    """Each panelist's share of the population, in the census's own units."""
+    stated, record = _read(margins, [demographic.name for demographic in demographics])
+    total, rescaled = _common_total(stated)
+    _check_overlaps(stated)
+    targets = [_target(margin, demographics, codes, total, panel) for margin in stated]
+    ceiling = None if margins.cap is None else np.full(len(weights), margins.cap * total / len(weights))
+    raked = rake(weights * (total / weights.sum()), targets, ceiling=ceiling, rounds=500)
+    if raked.gap > ROUNDING or (ceiling is not None and _cap_binds(raked.gap, weights, targets)):
+        remedy = (
+            "Merge sparse levels" if margins.cap is None else f"Raise the cap of {margins.cap:g}, merge sparse levels"
+        )
+        raise InputError(
+            f"No weights for {panel} meet all the margins: one is still {raked.gap:.1%} of the population out. "
+            f"{remedy} or check that the margins describe one population."
+        )
+    relative = raked.weights / raked.weights.mean()
+    note = (
+        f"{panel} was raked to {listed(' by '.join(margin.names) for margin in stated)}, to within {raked.gap:.2%}. "
+        f"Weights run from {relative.min():.2f} to {relative.max():.2f} times their mean, and the design effect went "
+        f"from {np.mean((weights / weights.mean()) ** 2):.2f} to {np.mean(relative**2):.2f}."
+    )
+    return raked.weights * (total / raked.weights.sum()), record + rescaled + Record(adjustments=(note,))
+
+
+def _cap_binds(gap: float, weights: FloatArray, targets: Sequence[Margin]) -> bool:
+    """Whether the cap, and not the margins' own rounding, is what leaves a gap."""
+    return gap > 1e-4 and gap > 2 * rake(weights, targets, rounds=500).gap
+
+
+def _read(margins: Margins, names: Sequence[str]) -> tuple[list[Stated], Record]:
+    stated, record = [], Record()
+    for source in several(margins.tables):
+        table = read_table(source, "the margins", ["population"], [*names, "demographic", "level"], others=True)
+        unused = 0
+        for rows in _split(table, names):
+            used = tuple(name for name in names if name in rows.columns)
+            if not used:
+                unused += len(rows)
+                continue
+            population: dict[tuple[str, ...], float] = {}
+            for *levels, people in rows.select(*used, "population").iter_rows():
+                keys = tuple(map(level_key, levels))
+                population[keys] = population.get(keys, 0) + people
+            stated.append(Stated(table.name, used, population))
+        if unused == len(table):
+            raise InputError(
+                f"{table.name} has no margin for any of the demographics: {listed(names)}. Give it a column for each, "
+                'blank where a row is not about it, or the columns "demographic", "level" and "population".'
+            )
+        record += table.record + Record(dropped=Dropped.some(table.name, unused, "not about the demographics in use"))
+    return sorted(stated, key=lambda margin: (-len(margin.names), margin.names)), record
+
+
+def _split(table: Table, names: Sequence[str]) -> Iterator[pl.DataFrame]:
+    """A frame for each margin in a table, with just the columns that it fills."""
+    population = table.numbers("population", minimum=0, required=True).alias("population")
+    if table.has("demographic") and table.has("level"):
+        by_key = {level_key(name): name for name in names}
+        rows = pl.DataFrame([table.text(name, required=True).alias(name) for name in ("demographic", "level")])
+        for (name,), part in rows.with_columns(population).group_by("demographic", maintain_order=True):
+            yield part.select("population", pl.col("level").alias(by_key.get(level_key(str(name)), "level")))
+        return
+    texts = [table.text(name).alias(name) for name in table.columns if name != "population"]
+    rows = pl.DataFrame([*texts, population])
+    filled = [pl.col(name).is_null().alias(f"{name} is blank") for name in rows.columns]
+    for _, part in rows.group_by(filled, maintain_order=True):
+        yield part.select(name for name in rows.columns if not part[name].has_nulls())
+
+
+def _common_total(stated: Sequence[Stated]) -> tuple[float, Record]:
+    """Margins may mix people with percentages or shares. Those of a kind must agree."""
+    in_people = [margin for margin in stated if margin.total > LARGEST_SHARES_TOTAL]
+    total = float(np.median([margin.total for margin in in_people or stated]))
+    gaps = []
+    for margin in stated:
+        gap = min(abs(margin.total / whole - 1) for whole in (total or 1, 1, 100, 1000))
+        if gap > ROUNDING or not margin.total:
+            totals = listed(f"{' by '.join(other.names)} {other.total:,.6g}" for other in stated)
+            raise InputError(
+                f"The margins in {margin.source} contradict each other, since their totals differ: {totals}. "
+                "Look for a missing or repeated level, or for margins of different populations."
+            )
+        gaps.append(gap)
+    note = f"The margins were rescaled to one total, {total:,.6g}, by at most {max(gaps):.2%}."
+    return total, Record(adjustments=(note,) if max(gaps) > 1e-9 else ())
+
+
+def _check_overlaps(stated: Sequence[Stated]) -> None:
+    for one, other in combinations(stated, 2):
+        shared = [name for name in one.names if name in other.names]
+        mine, theirs = one.shares(shared), other.shares(shared)
+        for levels in sorted(mine.keys() | theirs.keys()):
+            if abs(mine.get(levels, 0) - theirs.get(levels, 0)) > ROUNDING:
+                raise InputError(
+                    f"The margins contradict each other: {_described(shared, levels)} is {mine.get(levels, 0):.1%} of "
+                    f"{one} and {theirs.get(levels, 0):.1%} of {other}. Correct one, or leave it out."
+                )
+
+
+def _target(margin: Stated, demographics: Sequence[Demographic], codes: IntArray, total: float, panel: str) -> Margin:
+    places = [place for place, demographic in enumerate(demographics) if demographic.name in margin.names]
+    combined, level = unique_rows(codes[:, places])
+    keys = [
+        tuple(level_key(demographics[place].levels[code]) for place, code in zip(places, row, strict=True))
+        for row in combined
+    ]
+    for key, people in zip(keys, np.bincount(level), strict=True):
+        if key not in margin.population:
+            raise InputError(
+                f"There is no row for {_described(margin.names, key)} in {margin}, but {people:,} panelists in {panel} "
+                f"have it. Its rows are: {listed(' '.join(row) for row in margin.population)}. "
+                "Use one spelling in both files."
+            )
+    for key, people in margin.population.items():
+        if people and key not in keys:
+            raise InputError(
+                f"No panelist in {panel} has {_described(margin.names, key)}, so {margin} cannot be met. "
+                "Merge that level with another, or delete the row if it is a total."
+            )
+    return Margin(level, np.array([margin.population[key] for key in keys]) * (total / margin.total))
+
+
+def _described(names: Sequence[str], levels: Sequence[str]) -> str:
+    return " with ".join(f'{name} "{level}"' for name, level in zip(names, levels, strict=True))
