@@ -1,0 +1,65 @@
+"""A bootstrap of a whole tree method: its folds, its trees, their pruning and its weights."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from threading import Event
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from audiencekit.progress import track
+from audiencekit.reach.counts import ReachData
+from audiencekit.reach.estimate import Draws
+from audiencekit.reach.threads import is_single_threaded
+from audiencekit.reach.trees.sample import Sample
+from audiencekit.stats.arrays import FloatArray, IntArray
+
+RESAMPLES = 200
+
+# A running resample holds about this much for each cell, and all of them together stay within the budget.
+_BYTES_PER_CELL = 4_000
+_BUDGET = 2**30
+
+
+@dataclass(frozen=True)
+class _Resample:
+    """One resample's shares. Trees give most cells the same few rows, so each row is kept once."""
+
+    rows: FloatArray
+    row: NDArray[np.unsignedinteger]  # of each cell
+
+    @classmethod
+    def of(cls, shares: FloatArray) -> "_Resample":
+        _, first, row = np.unique(shares.view("V32").ravel(), return_index=True, return_inverse=True)
+        return cls(shares[first], row.astype(np.min_scalar_type(len(first))))
+
+
+@dataclass(frozen=True)
+class _Resamples:
+    resamples: list[_Resample]
+
+    def __call__(self, cells: IntArray) -> FloatArray:
+        return np.stack([resample.rows[resample.row[cells]] for resample in self.resamples], axis=-1)
+
+
+def bootstrap(method: Callable[[Sample], FloatArray], data: ReachData, seed: int) -> Draws:
+    """Each resample has a seed of its own, so the number of threads cannot change the draws."""
+    seeds, cancelled = np.random.SeedSequence(seed).spawn(RESAMPLES), Event()
+
+    def run(own_seed: np.random.SeedSequence) -> _Resample:
+        return _Resample.of(method(Sample.draw(data, own_seed, resample=True, cancelled=cancelled)))
+
+    if is_single_threaded():
+        return _Resamples([run(own_seed) for own_seed in seeds])
+    cores: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    threads = min(cores, max(2, _BUDGET // (_BYTES_PER_CELL * len(data.cells))))
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+        try:
+            return _Resamples(list(track(pool.map(run, seeds), "Bootstrapping", RESAMPLES)))
+        finally:
+            # After Ctrl-C, waiting resamples never start and running ones stop at their next tree.
+            cancelled.set()
+            pool.shutdown(cancel_futures=True)

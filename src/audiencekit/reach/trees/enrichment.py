@@ -1,0 +1,121 @@
+"""Data enrichment for incremental reach (DEIR): section 5 of the paper, with the variants of its appendix A.4."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from audiencekit.reach.counts import ReachData
+from audiencekit.reach.estimate import Estimate
+from audiencekit.reach.trees import blending
+from audiencekit.reach.trees.blending import blend, held_out_errors, weight_grid
+from audiencekit.reach.trees.bootstrap import bootstrap
+from audiencekit.reach.trees.sample import (
+    FOLDS,
+    LIMITS,
+    SAW_ONLINE,
+    SAW_ONLINE_GIVEN_TV,
+    SAW_ONLINE_ONLY,
+    SAW_TV,
+    YES_OR_NO,
+    OnlineFolds,
+    Sample,
+    tree_sums,
+)
+from audiencekit.reach.trees.shares import four_shares
+from audiencekit.reach.trees.working import DeirWorking, Search
+from audiencekit.reach.trees_options import DeirOptions
+from audiencekit.stats.arrays import FloatArray
+from audiencekit.stats.tree import (
+    TOTAL,
+    WEIGHT,
+    Features,
+    features_of,
+    first_least,
+    fold_cutoffs,
+    grow,
+    leaves_at,
+    locate,
+    node_sums,
+    pruning_sequence,
+)
+
+_AS_IN_THE_PAPER = DeirOptions()
+
+
+def deir(data: ReachData, *, intervals: bool, seed: int, options: DeirOptions = _AS_IN_THE_PAPER) -> Estimate:
+    """Blend the panel's incremental reach with imputed versions of it, within the leaves of a tree.
+
+    The tree's size and the blend's weights are chosen together by cross-validation.
+    """
+    shares, search = _enrich(Sample.draw(data, np.random.SeedSequence(seed)), options)
+    draws = bootstrap(partial(_shares, options=options), data, seed) if intervals else None
+    return Estimate(shares, draws, bootstrapped=intervals, working=DeirWorking.of(data, options, search))
+
+
+@dataclass(frozen=True)
+class _Imputed:
+    """Table 5.1 for all of the panel or part of it."""
+
+    observed: FloatArray  # a tree's sums of incremental reach
+    sums: FloatArray  # cells × the columns of `blending`
+    tv: FloatArray
+
+
+def _shares(sample: Sample, options: DeirOptions) -> FloatArray:
+    return _enrich(sample, options)[0]
+
+
+def _enrich(sample: Sample, options: DeirOptions) -> tuple[FloatArray, Search]:
+    # With no online panel D1 is empty and D3 repeats D2.
+    data_sets = tuple(name for name in options.data_sets if name == "D2" or sample.data.has_online_panel)
+    features, grid = sample.features, weight_grid(data_sets)
+    whole = _impute(sample, sample.tally, sample.online, data_sets)
+    tree = grow(features, whole.observed, LIMITS)
+    sequence, sums = pruning_sequence(tree, LIMITS.complexity), node_sums(tree, features, whole.sums)
+    # Nobody is held out yet, so this is zero, or NaN where the final tree could not attain the weights.
+    errors = held_out_errors(tree, sequence, sums, grid)
+    for fold in range(FOLDS):
+        online = sample.online.resampled(sample.rng) if options.resample_online else sample.online
+        part = _impute(sample, sample.tally_without(fold), online, data_sets)
+        part.sums[:, blending.HELD_WEIGHT :] = (whole.observed - part.observed)[:, WEIGHT : TOTAL + 1]
+        fitted = grow(features, part.observed, LIMITS)
+        cutoffs = fold_cutoffs(tree, sequence, fitted)
+        errors += held_out_errors(fitted, cutoffs, node_sums(fitted, features, part.sums), grid)
+
+    size, point = divmod(first_least(errors.ravel()), grid.shape[1])
+    leaves, leaf = leaves_at(tree, sequence[size]), locate(tree, features, sequence[size])
+    by_node = np.zeros(len(sums))
+    by_node[leaves] = blend(sums, leaves, grid)[:, point]
+    shares = four_shares(by_node[leaf], whole.tv, sample.panel_share(SAW_ONLINE_GIVEN_TV))
+    return shares, Search(tree, features, sequence, grid, errors / sums[0, blending.PANEL_WEIGHT], size, point, by_node)
+
+
+def _impute(sample: Sample, tally: FloatArray, online: OnlineFolds, data_sets: tuple[str, ...]) -> _Imputed:
+    """Fit the imputation trees to a tally of the panel, and total each data set's incremental reach by cell."""
+    observed = tree_sums(tally.sum(0), SAW_ONLINE_ONLY)
+    tv, saw_online = sample.fit(tree_sums(tally, SAW_TV)), tree_sums(tally, SAW_ONLINE)
+    missed_by_tv = observed[:, WEIGHT] * (1 - tv)
+    sums = np.zeros((len(observed), blending.COLUMNS))
+    sums[:, blending.D0], sums[:, blending.PANEL_WEIGHT] = observed[:, TOTAL], observed[:, WEIGHT]
+    if "D1" in data_sets:
+        # Outcomes are tv + 2 × online, so each cell's four read as two cells with two outcomes each.
+        by_online = tree_sums(tally.reshape(FOLDS, -1, 2, 2), YES_OR_NO)
+        tv_given_online = sample.fit(by_online, _with_online_exposure(sample.data))[1::2]
+        reached = online.sums.sum(0)
+        sums[:, blending.D1] = reached[:, TOTAL] * (1 - tv_given_online)
+        sums[:, blending.ONLINE_WEIGHT] = reached[:, WEIGHT]
+        sums[:, blending.POPULATION] = sample.data.cells.population
+    if "D2" in data_sets:
+        sums[:, blending.D2] = sample.fit(saw_online) * missed_by_tv
+    if "D3" in data_sets:
+        sums[:, blending.D3] = sample.fit(saw_online + online.sums) * missed_by_tv
+    return _Imputed(observed, sums, tv)
+
+
+def _with_online_exposure(data: ReachData) -> Features:
+    """Every cell twice, missed online and then reached, with that as one more feature."""
+    cells = data.cells
+    codes = np.column_stack([cells.codes.repeat(2, axis=0), np.tile([0, 1], len(cells))])
+    positions = [*(demographic.positions for demographic in cells.demographics), np.arange(2.0)]
+    return features_of(codes, positions, [*(demographic.ordered for demographic in cells.demographics), True])

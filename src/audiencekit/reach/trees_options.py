@@ -1,0 +1,32 @@
+"""The variants of DEIR. They are kept apart from the estimator so that naming one loads no compiler."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from audiencekit.errors import InputError, require_choice
+
+DATA_SETS = ("D0", "D1", "D2", "D3")
+
+
+@dataclass(frozen=True)
+class DeirOptions:
+    """Which imputed data sets DEIR blends with D0, the panel's own incremental reach.
+
+    D1 assumes that the two panels are alike, D2 that TV and online exposure are independent given
+    the demographics, and D3 both. With `resample_online`, each cross-validation fold uses a
+    bootstrap sample of the online panel. The defaults are the paper's.
+    """
+
+    data_sets: tuple[str, ...] = ("D2", "D3")
+    resample_online: bool = False
+
+    def __post_init__(self) -> None:
+        given: object = self.data_sets
+        items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        names = [str(name).strip().upper() for name in items]
+        for name in names:
+            require_choice("data_sets", name, DATA_SETS)
+        if not isinstance(self.resample_online, bool):
+            raise InputError(f'resample_online cannot be "{self.resample_online}". Use True or False.')
+        # D0 is always used. One order for the rest makes equal choices compare equal and break ties alike.
+        object.__setattr__(self, "data_sets", tuple(name for name in DATA_SETS[1:] if name in names))

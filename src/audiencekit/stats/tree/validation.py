@@ -1,0 +1,95 @@
+"""Choosing a tree's size by cross-validation."""
+
+import numpy as np
+
+from audiencekit.stats.arrays import FloatArray
+from audiencekit.stats.compiled import kernel, step
+from audiencekit.stats.tree.growing import grow
+from audiencekit.stats.tree.layout import SQUARES, TOLERANCE, TOTAL, WEIGHT, Features, Limits, Tree
+from audiencekit.stats.tree.pruning import is_split, locate, node_sums, pruning_sequence
+
+
+@kernel
+def fold_cutoffs(whole: Tree, sequence: FloatArray, fold: Tree) -> FloatArray:
+    """Where to prune a fold's tree so that it stands for each subtree of the whole data's tree.
+
+    That is the geometric mean of the cutoffs between which the subtree holds, at the same penalty
+    per unit of weight.
+    """
+    cutoffs = np.empty(len(sequence))
+    cutoffs[0] = np.inf
+    scale = whole.error / fold.error * fold.nodes[0].weight / whole.nodes[0].weight if fold.error else 1.0
+    for size in range(1, len(sequence)):
+        cutoffs[size] = np.sqrt(sequence[size - 1] * sequence[size]) * scale
+    return cutoffs
+
+
+@kernel
+def first_least(errors: FloatArray) -> int:
+    """The first place where the error is least, within the tolerance. NaN never wins."""
+    least, most = np.inf, 0.0
+    for error in errors:
+        if not np.isnan(error):
+            least, most = min(least, error), max(most, error)
+    place = 0
+    while place < len(errors) - 1 and not errors[place] <= least + TOLERANCE * most:
+        place += 1
+    return place
+
+
+@kernel
+def cross_validate(features: Features, folds: FloatArray, limits: Limits) -> tuple[Tree, FloatArray, FloatArray]:
+    """The tree, its pruning sequence and each subtree's held-out squared error, from sums of folds × cells × 4."""
+    whole, training = np.empty((folds.shape[1], 4)), np.empty((folds.shape[1], 4))
+    whole.fill(0.0)
+    for fold in range(len(folds)):
+        _combine(whole, 1.0, folds[fold], whole)
+    tree = grow(features, whole, limits)
+    sequence = pruning_sequence(tree, limits.complexity)
+    errors = np.empty(len(sequence))
+    errors.fill(0.0)
+    for fold in range(len(folds)):
+        _combine(whole, -1.0, folds[fold], training)
+        fitted = grow(features, training, limits)
+        held = node_sums(fitted, features, folds[fold])
+        _add_error_steps(fitted, fold_cutoffs(tree, sequence, fitted), held, errors)
+    for size in range(1, len(errors)):
+        errors[size] += errors[size - 1]
+    return tree, sequence, errors
+
+
+def tuned_means(features: Features, folds: FloatArray, limits: Limits) -> FloatArray:
+    """Each cell's fitted value from the subtree with the least cross-validated error."""
+    tree, sequence, errors = cross_validate(features, folds, limits)
+    means: FloatArray = tree.nodes["mean"][locate(tree, features, sequence[first_least(errors)])]
+    return means
+
+
+@step
+def _combine(sums: FloatArray, sign: float, other: FloatArray, out: FloatArray) -> None:
+    for cell in range(len(sums)):
+        for column in range(4):
+            out[cell, column] = sums[cell, column] + sign * other[cell, column]
+
+
+@step
+def _add_error_steps(tree: Tree, cutoffs: FloatArray, held: FloatArray, steps: FloatArray) -> None:
+    """Add the root's held-out error, and each split's change to it at the size where the split appears."""
+    steps[0] += held[0, SQUARES] + _error_beyond_squares(tree, held, 0)
+    for index in range(len(tree.nodes)):
+        node = tree.nodes[index]
+        if is_split(node, cutoffs[-1]):
+            low, high = 0, len(cutoffs) - 1
+            while low < high:
+                middle = (low + high) >> 1
+                low, high = (low, middle) if is_split(node, cutoffs[middle]) else (middle + 1, high)
+            children = _error_beyond_squares(tree, held, node.left) + _error_beyond_squares(tree, held, node.left + 1)
+            steps[low] += children - _error_beyond_squares(tree, held, index)
+
+
+@step
+def _error_beyond_squares(tree: Tree, held: FloatArray, index: int) -> float:
+    """Σw(y − mean)² less Σwy², which no split changes."""
+    mean = tree.nodes[index].mean
+    error: float = mean * (mean * held[index, WEIGHT] - 2 * held[index, TOTAL])
+    return error
