@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from audiencekit.reach.planning import plan_panels
     from audiencekit.reach.result import ReachFit
     from audiencekit.reach.study.api import reach_study
+    from audiencekit.reach.trees_options import DeirOptions
     from audiencekit.regression.api import enriched_regression
     from audiencekit.report.files import save
 
@@ -27,10 +28,12 @@ _HOMES: dict[str, str] = {
     "save": "report.files",
     "enriched_regression": "regression.api",
     "plan_panels": "reach.planning",
+    "DeirOptions": "reach.trees_options",
 }
 
 __all__ = [
     "Counted",
+    "DeirOptions",
     "InputError",
     "Logged",
     "Margins",

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import SupportsFloat
 
 from audiencekit.version import __version__
 
@@ -20,9 +21,9 @@ class Dropped:
     reason: str
 
     @classmethod
-    def some(cls, source: str, rows: float, reason: str) -> tuple["Dropped", ...]:
+    def some(cls, source: str, rows: SupportsFloat, reason: str) -> tuple["Dropped", ...]:
         """One entry, or none when no row was dropped."""
-        return (cls(source, round(rows), reason),) if rows else ()
+        return (cls(source, round(float(rows)), reason),) if float(rows) else ()
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -99,7 +99,7 @@ def reach(
     arguments = logs.arguments(panel, online_panel, reading) | panels.arguments(reading)
     arguments |= {"method": method.chosen(), "intervals": intervals, "seed": seed}
     chosen = campaigns.campaign or []
-    own = {
+    own: dict[str, Any] = {
         "tv_reach": share("--tv-reach", campaigns.tv_reach),
         "tv_spend": campaigns.tv_spend,
         "online_spend": campaigns.online_spend,

@@ -61,7 +61,7 @@ def campaign_files(seed: int) -> dict[str, pl.DataFrame]:
         online_panel = online_panel.with_columns(pl.Series(f"online_{name}", reached.astype(int)))
     entries = pl.concat(log)
     days = pl.Series(rng.integers(DAYS, size=len(entries)))
-    entries = entries.with_columns(date=FIRST_DAY + pl.duration(days=days))
+    entries = entries.with_columns(date=FIRST_DAY + pl.duration(days=pl.lit(days)))
     counted = (
         entries.group_by("person", "medium", "campaign", "date")
         .len("count")

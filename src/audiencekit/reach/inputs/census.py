@@ -51,7 +51,7 @@ def read_census(source: TableLike, columns: Columns) -> Census:
     if cells == len(table):
         return Census(spelt, population, table.record)
     over = f" over {listed(others)}" if others else ""
-    note = f"The {len(table):,} rows of {table.name} were summed{over} into {cells:,} cells of {population.sum():,.0f} in all."
+    note = f"{table.name} was summed{over} from {len(table):,} rows to {cells:,} cells, {population.sum():,.0f} in all."
     return Census(spelt, population, table.record + Record(adjustments=(note,)))
 
 

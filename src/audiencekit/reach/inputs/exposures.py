@@ -114,7 +114,7 @@ def _column_pairs(table: Table, request: Request) -> dict[str | None, tuple[str,
             )
         tv_columns = {level_key(name): column for name, column in _matches(table, tv[0]).items()}
         pairs = {
-            name: (tv_columns.get(level_key(name), tv[0].replace("*", name)), column)
+            name: (tv_columns.get(level_key(name)) or tv[0].replace("*", name), column)
             for name, column in _matches(table, online[0]).items()
         }
     elif len(online) > 1:

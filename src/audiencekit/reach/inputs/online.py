@@ -87,7 +87,11 @@ def counted_source(counted: Counted, columns: Columns) -> OnlineSource:
     ):
         if faults.any():
             table.refuse(name, int(faults.argmax()), problem)
-    names = table.text("campaign", required=True) if table.has("campaign") else pl.Series([""] * len(table), dtype=str)
+    names = (
+        table.text("campaign", required=True)
+        if table.has("campaign")
+        else pl.Series([""] * len(table), dtype=pl.String)
+    )
     rows_of = rows_by(names)
 
     def campaign_sums(name: str | None) -> Sums:

@@ -90,7 +90,7 @@ def _exposures(log: Scan, entries: Lazy, request: Request) -> tuple[Lazy, dict[s
     """
     text = {name: nw.col(name).cast(nw.String) for name in ("medium", "campaign", "count", "date") if log.has(name)}
     if "date" in text:
-        text["date"] = text["date"].str.replace(r"[T ]\d{1,2}:\d{2}.*$", "")
+        text["date"] = text["date"].str.replace_all(r"[T ]\d{1,2}:\d{2}.*$", "")
     table, raw = _distinct(log, entries, text)
     wanted = {}
     if log.has("medium"):
@@ -132,7 +132,7 @@ def _is_online(table: Table, names: Sequence[str]) -> pl.Series:
     found = {level_key(medium): medium for medium in media.unique().sort()}
     for name in (*names, "online"):
         if level_key(name) in found:
-            return media == found[level_key(name)]
+            return media.is_in([found[level_key(name)]])
     raise InputError(
         f'No row of {table.name} has medium "{names[0]}". Its media are: {listed(found.values())}. '
         "Name the right one with the option online."

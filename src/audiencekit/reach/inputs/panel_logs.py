@@ -28,7 +28,7 @@ def logged_exposures(roster: Table, logged: Logged, request: Request) -> Exposur
     record, parts = Record(), []
     for log in logs:
         entries = _entries(log, logged.person, request.window)
-        ids = (nw.from_native(frame.lazy()) for frame in (people, entries))
+        ids = nw.from_native(people.lazy()), nw.from_native(entries.lazy())
         record += log.record + Record(dropped=check_join(*ids, _fetch, len(entries), roster.name, log.name))
         parts.append(entries)
     entries = pl.concat(parts)

@@ -1,9 +1,9 @@
 """The shapes that a panel or a census can come in, beside a plain table, and the columns to read from them."""
 
 import datetime as dt
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import KW_ONLY, dataclass
-from typing import TypeVar, cast
+from typing import Any, overload
 
 import polars as pl
 
@@ -129,9 +129,10 @@ class Columns:
         return cls(names, orders, weight, household)
 
 
-Item = TypeVar("Item")
-
-
-def several(items: Item | Sequence[Item]) -> list[Item]:
-    """One thing, or a list or tuple of them, as a list."""
-    return list(items) if isinstance(items, list | tuple) else [cast(Item, items)]
+@overload
+def several(items: str | Sequence[str]) -> list[str]: ...
+@overload
+def several(items: TableLike | Sequence[TableLike]) -> list[TableLike]: ...
+def several(items: Any) -> list[Any]:
+    """One name or table, or any collection of them, as a list."""
+    return list(items) if isinstance(items, list | tuple | Set) else [items]
