@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     from audiencekit.reach.trees_options import DeirOptions
     from audiencekit.regression.api import enriched_regression
     from audiencekit.report.files import save
+    from audiencekit.tables import Source
 
 # Names load on first use, so that importing the package loads no numerical library.
 _HOMES: dict[str, str] = {
+    "Source": "tables",
     "reach_study": "reach.study.api",
     "incremental_reach": "reach.api",
     "campaign_reach": "reach.api",
@@ -38,6 +40,7 @@ __all__ = [
     "Logged",
     "Margins",
     "ReachFit",
+    "Source",
     "__version__",
     "campaign_reach",
     "enriched_regression",

@@ -1,0 +1,171 @@
+"""CSV and its kin, read a block at a time so that a file of any size needs little memory."""
+
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+import polars as pl
+from charset_normalizer import from_bytes
+
+from audiencekit.errors import InputError
+from audiencekit.tables.headers import HEAD_ROWS, Wanted, filled, find_header
+from audiencekit.tables.rows import is_note, without_filler, without_footer
+from audiencekit.tables.source import LINE, Origin, unreadable
+
+BLOCK_BYTES = 8_000_000
+_HEAD_CHARACTERS = 1_000_000
+_SEPARATORS = ",;\t|"
+_GUARDED = r"^'('*[-=+@\t\r])"  # as write_table keeps text from becoming a formula
+
+
+def _last_row_end(data: bytes) -> int:
+    """Just past the last line end that is not between quotes."""
+    newline = b"\n" if b"\n" in data else b"\r"
+    last = end = data.rfind(newline)
+    quotes = data.count(b'"', 0, end) if b'"' in data else 0
+    for _ in range(1000):
+        if quotes % 2 == 0 and end >= 0:
+            return end + 1
+        earlier = data.rfind(newline, 0, max(end, 0))
+        quotes -= data.count(b'"', earlier + 1, end)
+        end = earlier
+    return last + 1  # a stray quote, as in 12" single
+
+
+def _byte_blocks(path: Path) -> Iterator[tuple[bytes, bool]]:
+    """Blocks of whole rows, and whether each is the last, which is never so short as to split a footer."""
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            data = file.read(BLOCK_BYTES)
+            while len(ahead := file.read(BLOCK_BYTES)) == BLOCK_BYTES:
+                if not (end := _last_row_end(data)):
+                    raise InputError(f"{path.name} has a line of over {BLOCK_BYTES:,} bytes. Give a table as CSV.")
+                yield data[:end], False
+                data = data[end:] + ahead
+            yield data + ahead, True
+    except (OSError, EOFError, zlib.error) as error:
+        raise unreadable(path.name, "a CSV file", error) from None
+
+
+def _text(data: bytes, name: str) -> str:
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise InputError(f'{name} is not text in a known encoding. Save it as "CSV UTF-8", or fix its extension.')
+    text = str(match).removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    header: list[str]
+    header_end: int  # the number of the header's last line
+    sample: list[list[str]]
+
+    @property
+    def schema(self) -> dict[str, pl.DataType]:
+        return {str(place): pl.String() for place in range(len(self.header))}
+
+
+def _layout_with(separator: str, head: str, wanted: Wanted) -> _Layout:
+    reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
+    rows, ends = [[""]], [0]
+    with suppress(csv.Error):  # reported with its line when the rows are read
+        for row in islice(reader, HEAD_ROWS):
+            rows.append(row)
+            ends.append(reader.line_num)
+    place = find_header(rows, wanted)
+    header = [re.sub(_GUARDED, r"\1", cell) for cell in rows[place]]
+    return _Layout(separator, header, ends[place], rows[place + 1 :])
+
+
+def _layout(text: str, name: str, wanted: Wanted) -> _Layout:
+    head = text[:_HEAD_CHARACTERS]
+    layouts = [_layout_with(separator, head, wanted) for separator in _SEPARATORS if separator in head]
+    layout = max(
+        layouts or [_layout_with(",", head, wanted)],
+        key=lambda each: (wanted.count_in(each.header), filled(each.header)),
+    )
+    if not filled(layout.header):
+        raise InputError(f"{name} is empty. It needs a header and at least one row.")
+    return layout
+
+
+def _regular_rows(text: str, layout: _Layout, first_line: int) -> pl.DataFrame | None:
+    """The rows by Polars' fast parser, if every line is one row with all its values."""
+    quoted, separator = '"' in text, layout.separator
+    if quoted and f'{separator} "' in text:
+        return None
+    try:
+        frame = pl.read_csv(text.encode(), has_header=False, separator=separator, schema=layout.schema)
+    except pl.exceptions.PolarsError:
+        return None
+    # Polars pads a short row without a word, so the separators are counted.
+    separators = len(frame) * (frame.width - 1)
+    if quoted:
+        separators += sum(frame.select(pl.all().str.count_matches(separator, literal=True).sum()).row(0))
+    if len(frame) != text.count("\n") + 1 or separators != text.count(separator):
+        return None
+    return frame.with_row_index(LINE, first_line).select(*layout.schema, pl.col(LINE).cast(pl.Int64))
+
+
+def _irregular_rows(text: str, layout: _Layout, first_line: int, name: str) -> pl.DataFrame:
+    """The rows one by one, which finds each one's line and refuses those of the wrong length."""
+    reader = csv.reader(io.StringIO(text), delimiter=layout.separator, skipinitialspace=True, strict=True)
+    width = len(layout.header)
+    named = max(place for place, cell in enumerate(layout.header, 1) if cell.strip())
+    rows, line = [], first_line
+    try:
+        for row in reader:
+            cells = row if len(row) == width else (row + [""] * width)[:width]
+            if (len(row) < named and filled(row) and not is_note(cells)) or (len(row) > width and filled(row[width:])):
+                raise _ragged(f"{name}, line {line}", row, named, layout.separator)
+            rows.append((*cells, line))
+            line = first_line + reader.line_num
+    except csv.Error:
+        raise InputError(
+            f"{name}, line {line} has a quotation mark that does not close where its value ends. Write one inside a "
+            'value as "", and check that the file was not cut short.'
+        ) from None
+    return pl.DataFrame(rows, schema={**layout.schema, LINE: pl.Int64()}, orient="row")
+
+
+def _ragged(where: str, row: list[str], width: int, separator: str) -> InputError:
+    remedy = (
+        "Fill in or remove the line, and check that the file was not cut short."
+        if len(row) < width
+        else f"Put quotation marks around any value that contains {separator!r}."
+    )
+    return InputError(
+        f"{where} has {len(row)} value{'s' * (len(row) > 1)} where the header has {width}: "
+        f'"{separator.join(row)[:80]}". {remedy}'
+    )
+
+
+def read_blocks(path: Path, wanted: Wanted) -> Iterator[tuple[pl.DataFrame, Origin, int | None]]:
+    """Each block's wanted columns as text with their lines, and the bytes read so far, or None at the end."""
+    name, size = path.name, 0
+    blocks = ((_text(data, name), last) for data, last in _byte_blocks(path))
+    text, last = next(blocks)
+    layout = _layout(text, name, wanted)
+    places = wanted.places(name, layout.header)
+    line = layout.header_end + 1
+    body = "".join(text.split("\n", layout.header_end)[layout.header_end :])
+    for text, last in chain([(body, last)], blocks):  # noqa: B020
+        rows = text.rstrip("\n\x1a")
+        frame = _regular_rows(rows, layout, line)
+        frame = without_filler(_irregular_rows(rows, layout, line, name) if frame is None else frame, layout.header)
+        frame, dropped = without_footer(frame, name) if last else (frame, ())
+        frame = frame.select(LINE, *(pl.col(str(place)).alias(column) for column, place in places.items()))
+        if "'" in text:
+            frame = frame.with_columns(pl.col(pl.String).str.replace(_GUARDED, "$1"))
+        line, size = line + text.count("\n"), size + len(text)
+        origin = Origin(name, "line", separator=layout.separator, sample=layout.sample, dropped=dropped)
+        yield frame, origin, None if last else size

@@ -1,0 +1,125 @@
+"""Data frames and Parquet, whose columns already have types."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from audiencekit.errors import InputError
+from audiencekit.tables.headers import Wanted
+from audiencekit.tables.rows import without_footer
+from audiencekit.tables.source import MOST_ROWS, Origin, require_within, unreadable
+from audiencekit.tables.spelling import as_text
+
+_ENGINES = ("polars", "duckdb", "_duckdb", "pyspark", "py4j", "pyarrow", "narwhals")
+
+
+@contextmanager
+def engine_errors(name: str) -> Iterator[None]:
+    """Turns an engine's failure on a source into a refusal. Engines are optional, so they are known by name."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:
+        if isinstance(error, OSError) or type(error).__module__.split(".")[0] in _ENGINES:
+            raise unreadable(name, "a table", error) from None
+        raise
+
+
+def scan_parquet(path: Path) -> pl.LazyFrame:
+    if not path.is_dir():
+        return pl.scan_parquet(path, glob=False)
+    # Spark and Hive leave _SUCCESS, checksums and unfinished parts beside the data.
+    files = sorted(
+        file
+        for file in path.rglob("*")
+        if file.suffix.lower() in (".parquet", ".pq")
+        and file.is_file()
+        and not any(part[0] in "._" for part in file.relative_to(path).parts)
+    )
+    if not files:
+        raise InputError(f"{path} is a folder with no Parquet files. Give a file, or a folder of Parquet files.")
+    partitioned = any("=" in part for part in files[0].relative_to(path).parts[:-1])
+    return pl.scan_parquet(files, glob=False, hive_partitioning=partitioned)
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    """One column, without PyArrow, and whatever mix of objects it holds."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return pl.Series(column.to_numpy(), nan_to_null=True)
+    try:
+        codes, distinct = column.factorize()
+    except TypeError:
+        codes, distinct = column.astype(str).factorize()
+    values = distinct.tolist()
+    if all(isinstance(value, Real) for value in values) and not all(isinstance(value, int) for value in values):
+        stored = pl.Series([*map(float, values), None], dtype=pl.Float64)
+    else:
+        stored = pl.Series([*map(str, values), None], dtype=pl.String)
+    return stored.gather(codes)  # a missing value's code is -1, the last
+
+
+def _pandas_columns(data: Any, name: str, wanted: Wanted) -> tuple[pl.DataFrame, dict[str, list[str]]]:
+    if any(level is not None and level not in data.columns for level in data.index.names):
+        data = data.reset_index(allow_duplicates=True)
+    places = wanted.places(name, [str(column) for column in data.columns])
+    columns = {column: data.iloc[:, place] for column, place in places.items()}
+    orders = {
+        column: [as_text(level) for level in values.dtype.categories]
+        for column, values in columns.items()
+        if getattr(values.dtype, "ordered", False)
+    }
+    return pl.DataFrame({column: _from_pandas(values) for column, values in columns.items()}), orders
+
+
+def _enum_orders(frame: pl.DataFrame) -> dict[str, list[str]]:
+    return {column.name: column.dtype.categories.to_list() for column in frame if isinstance(column.dtype, pl.Enum)}
+
+
+def as_narwhals(data: Any, name: str) -> nw.DataFrame[Any] | nw.LazyFrame[Any]:
+    frame = nw.from_native(data, pass_through=True)
+    if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
+        raise InputError(f"Give {name} as a file's path or a data frame, not as {type(data).__name__}.")
+    return frame
+
+
+def lazy_columns(frame: nw.LazyFrame[Any], name: str, wanted: Wanted) -> tuple[nw.LazyFrame[Any], Origin]:
+    with engine_errors(name):
+        schema = frame.collect_schema()
+    header, types = schema.names(), schema.dtypes()
+    places = wanted.places(name, header)
+    orders = {
+        column: list(kind.categories) for column, place in places.items() if isinstance(kind := types[place], nw.Enum)
+    }
+    chosen = frame.select(nw.col(header[place]).alias(column) for column, place in places.items())
+    return chosen, Origin(name, orders=orders)
+
+
+def eager_columns(data: Any, name: str, wanted: Wanted) -> tuple[pl.DataFrame, Origin]:
+    if nw.dependencies.is_pandas_dataframe(data):
+        frame, orders = _pandas_columns(data, name, wanted)
+    else:
+        with engine_errors(name):
+            whole = data if isinstance(data, pl.DataFrame) else as_narwhals(data, name).lazy().collect().to_polars()
+        places = wanted.places(name, whole.columns)
+        frame = pl.DataFrame([whole.to_series(place).alias(column) for column, place in places.items()])
+        orders = _enum_orders(frame)
+    frame, dropped = without_footer(frame, name)
+    return frame, Origin(name, orders=orders, dropped=dropped)
+
+
+def collected(frame: nw.LazyFrame[Any], name: str) -> pl.DataFrame:
+    with engine_errors(name):
+        return frame.collect(backend="polars").to_polars()
+
+
+def collected_within_limit(frame: nw.LazyFrame[Any], name: str) -> pl.DataFrame:
+    if frame.columns:
+        require_within(name, collected(frame.select(nw.len()), name).item(), MOST_ROWS, "rows")
+    return collected(frame, name)

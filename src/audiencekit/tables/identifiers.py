@@ -1,0 +1,23 @@
+"""IDs as text, by one expression, so that a roster in memory and a log in an engine agree."""
+
+import narwhals as nw
+from narwhals.dtypes import DType
+
+from audiencekit.tables.numbers import SPACES
+from audiencekit.tables.spelling import NO_VALUE
+
+LARGEST_EXACT = 2.0**53
+ROUNDED = r"^[0-9]([.,][0-9]+)?[eE]\+(1[1-9]|[2-9][0-9])$"  # how a spreadsheet saves a long ID
+
+
+def identifier_expression(column: str, kind: DType) -> nw.Expr:
+    value = nw.col(column)
+    if kind.is_integer():
+        return value.cast(nw.String)
+    if kind.is_numeric():
+        value = value.cast(nw.Float64)
+        whole = nw.when((value.abs() <= LARGEST_EXACT) & (value == value.floor())).then(value).cast(nw.Int64)
+        return nw.coalesce(whole.cast(nw.String), nw.when(value.is_finite()).then(value).cast(nw.String)).alias(column)
+    text = value.cast(nw.String).str.strip_chars(SPACES)
+    text = nw.when(text.str.contains(r"^[0-9]+[.,]00?$")).then(text.str.replace_all("[.,]00?$", "")).otherwise(text)
+    return nw.when(~text.is_in(sorted(NO_VALUE))).then(text).alias(column)

@@ -1,0 +1,73 @@
+"""Rows that are not data: empty ones, the header again, and totals and notes below the table."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from audiencekit.record import Dropped
+from audiencekit.tables.numbers import SPACES, is_number, readings
+from audiencekit.tables.source import LINE
+from audiencekit.tables.spelling import as_text
+
+TOTAL = re.compile(r"(?i)((grand|sub|overall)[ -]?)?totals?:?|sum:?|all|summe|gesamt|insgesamt|totaal|totale")
+_NOTE = re.compile(r"(?i)(sources?|notes?|base|n)\s*[:=]|[*©#]\s|\*|```|\(?\d+ rows?\b|end of |copyright ")
+_MOST_FOOTER_ROWS = 30
+
+
+def is_note(cells: Sequence[str]) -> bool:
+    """Whether a row, as wide as its table, is a remark such as "Source: panel, 2024"."""
+    first = cells[0].strip()
+    rest = [cell for cell in cells[1:] if cell.strip()]
+    is_sentence = len(cells) > 1 and not rest and (len(first.split()) > 3 or ": " in first)
+    return is_sentence or (bool(_NOTE.match(first)) and len(rest) < max(1, len(cells) - 1))
+
+
+def without_filler(frame: pl.DataFrame, header: Sequence[str]) -> pl.DataFrame:
+    """A frame of text without its empty rows, and without the headers of files that were joined end to end."""
+    cells = [pl.col(name).fill_null("").str.strip_chars(SPACES + "\ufeff") for name in frame.columns if name != LINE]
+    titles = [title.strip(SPACES) for title in header]
+    if not frame.select(cells[0].is_in(["", titles[0]]).any()).item():
+        return frame
+    empty = pl.all_horizontal(cell == "" for cell in cells)
+    return frame.filter(~empty & ~pl.all_horizontal(cell == title for cell, title in zip(cells, titles, strict=True)))
+
+
+def _adds_up(cell: str, above: pl.Series) -> bool:
+    """Whether a cell is the sum of the column above it, and more than any one value there."""
+    if above.dtype == pl.String:
+        above = above.str.strip_chars().str.replace(",", ".", literal=True)
+    elif not above.dtype.is_numeric():
+        return False
+    values = above.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+    return len(values) > 2 and any(
+        math.isclose(total, values.sum(), rel_tol=1e-4) and total > values.max() for total in readings(cell).values()
+    )
+
+
+def _is_total(cells: list[str], above: pl.DataFrame) -> bool:
+    labels = [place for place, cell in enumerate(cells) if cell and not is_number(cell) and cell != "-"]
+    if labels:
+        if not all(TOTAL.fullmatch(cells[place]) for place in labels):
+            return False
+        # Where other rows have the same word, it is a level.
+        return cells[labels[0]] not in above.to_series(labels[0]).cast(pl.String)
+    return "" in cells and all(_adds_up(cell, above.to_series(place)) for place, cell in enumerate(cells) if cell)
+
+
+def without_footer(frame: pl.DataFrame, source: str) -> tuple[pl.DataFrame, tuple[Dropped, ...]]:
+    values = frame.drop(LINE) if LINE in frame.columns else frame
+    rows, dropped = len(values), []
+    while rows > max(1, len(values) - _MOST_FOOTER_ROWS):
+        cells = [as_text(value) for value in values.row(rows - 1)]
+        if not any(cells):
+            break
+        if is_note(cells):
+            dropped.append(Dropped(source, 1, f'a note below the table ("{cells[0][:40]}")'))
+        elif _is_total(cells, values.head(rows - 1)):
+            dropped.append(Dropped(source, 1, "a row of totals below the table"))
+        else:
+            break
+        rows -= 1
+    return frame.head(rows) if dropped else frame, tuple(dropped)

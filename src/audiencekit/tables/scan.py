@@ -1,0 +1,134 @@
+"""Sources that may be too large to load. They stay in their engine, and only summaries come back."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import narwhals as nw
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from audiencekit.errors import InputError
+from audiencekit.record import Record
+from audiencekit.tables.frames import collected
+from audiencekit.tables.headers import Wanted
+from audiencekit.tables.identifiers import identifier_expression
+from audiencekit.tables.numbers import SPACES, number_expression
+from audiencekit.tables.read import as_source, file_format, load, open_lazy
+from audiencekit.tables.source import LINE, Origin, Source, TableLike
+from audiencekit.tables.table import Table
+from audiencekit.tables.values import labelled_number
+
+_SAMPLE_ROWS = 100_000  # from which a column of text shows its decimal mark
+
+
+class _TextStream:
+    """A large text file as a Polars source, parsed afresh for each query."""
+
+    def __init__(self, path: Path, wanted: Wanted, first: pl.DataFrame, origin: Origin) -> None:
+        self._path, self._wanted, self.origin = path, wanted, origin
+        self.refusal: InputError | None = None  # Polars would bury it in an error of its own
+        self.frame = register_io_source(self._blocks, schema=first.schema)
+
+    def _blocks(
+        self, columns: list[str] | None, keep: pl.Expr | None, rows: int | None, _batch: int | None
+    ) -> Iterator[pl.DataFrame]:
+        from audiencekit.tables.delimited import read_blocks
+
+        try:
+            for block, origin, size in read_blocks(self._path, self._wanted):
+                if size is None:
+                    self.origin = origin
+                if rows is not None:
+                    block = block.head(rows)
+                    rows -= len(block)
+                block = block if keep is None else block.filter(keep)
+                yield block if columns is None else block.select(columns)
+                if rows == 0:
+                    return
+        except InputError as error:
+            self.refusal = error
+            raise
+
+
+class Scan:
+    """`frame` holds the raw values. Reduce it in its engine, and give the result to `collect`."""
+
+    def __init__(
+        self, numbered: nw.LazyFrame[Any], origin: Origin, source: Source, stream: _TextStream | None = None
+    ) -> None:
+        self._numbered, self._origin, self._source, self._stream = numbered, origin, source, stream
+        self.name, columns = origin.name, numbered.columns
+        self.columns = [column for column in columns if column != LINE]
+        self.frame = numbered.drop(LINE) if LINE in columns else numbered
+
+    def has(self, column: str) -> bool:
+        return column in self.columns
+
+    @cached_property
+    def _schema(self) -> nw.Schema:
+        return self.frame.collect_schema()
+
+    def number(self, column: str) -> nw.Expr:
+        """Finite Float64, or null where the value is blank or unreadable."""
+        value, labels = nw.col(column), self._origin.labels.get(column, {})
+        if self._schema[column].is_numeric() or self._schema[column] == nw.Boolean:
+            number = value.cast(nw.Float64)
+            for code in labels:
+                if (meant := labelled_number(code, labels)) != code and not isinstance(code, str):
+                    number = (
+                        nw.when(value != code)
+                        .then(number)
+                        .otherwise(nw.when(value == code).then(nw.lit(meant, nw.Float64)))
+                    )
+        else:
+            sample = self._table(self._collected(self._numbered.head(_SAMPLE_ROWS)), summary=False)
+            text = value.cast(nw.String).str.strip_chars(SPACES)
+            number = number_expression(text, sample.decimal_mark(column), stated=bool(self._source.decimal))
+        return nw.when(number.is_finite()).then(number).alias(column)
+
+    def identifier(self, column: str) -> nw.Expr:
+        return identifier_expression(column, self._schema[column])
+
+    def collect(self, summary: nw.LazyFrame[Any]) -> Table:
+        """A small result as a table. Its record lists the rows that were not data, and no input."""
+        return self._table(self._collected(summary), summary=True)
+
+    def _collected(self, frame: nw.LazyFrame[Any]) -> pl.DataFrame:
+        try:
+            return collected(frame, self.name)
+        except InputError:
+            if self._stream and self._stream.refusal:
+                raise self._stream.refusal from None
+            raise
+
+    def _table(self, frame: pl.DataFrame, *, summary: bool) -> Table:
+        origin = self._stream.origin if self._stream else self._origin
+        return Table(frame, origin, self._source, Record(dropped=origin.dropped), self._locate if summary else None)
+
+    def _locate(self, value: pl.Series) -> int | None:
+        """The first line that holds a refused value. An engine's rows have no order, and so no line."""
+        rows = self._numbered.to_native()
+        if not isinstance(rows, pl.LazyFrame) or rows.collect_schema().get(value.name) != value.dtype:
+            return None
+        rows = rows if LINE in self._numbered.columns else rows.with_row_index(LINE, 1)
+        first = rows.filter(pl.col(value.name).eq_missing(pl.lit(value).first())).select(LINE).head(1)
+        return next(iter(self._collected(nw.from_native(first))[LINE]), None)
+
+
+def scan_table(source: TableLike, role: str, columns: Iterable[str], optional: Iterable[str] = ()) -> Scan:
+    """As `read_table`, without loading Parquet, a large text file or an engine's frame."""
+    source, wanted = as_source(source), Wanted(tuple(columns), tuple(optional))
+    if lazy := open_lazy(source, role, wanted):
+        return Scan(*lazy, source)
+    if isinstance(source.data, Path) and file_format(source.data) == "text":
+        from audiencekit.tables.delimited import read_blocks
+
+        frame, origin, size = next(read_blocks(source.data, wanted))
+        if size is not None:
+            stream = _TextStream(source.data, wanted, frame, origin)
+            return Scan(nw.from_native(stream.frame), origin, source, stream)
+    else:
+        frame, origin = load(source, role, wanted)
+    return Scan(nw.from_native(frame.lazy()), origin, source)

@@ -1,0 +1,223 @@
+"""A table in memory, whose columns are read as what the caller knows them to be."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NoReturn
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from audiencekit.errors import InputError
+from audiencekit.record import Record
+from audiencekit.tables import numbers, values
+from audiencekit.tables.column import Codes, Distinct, factorize
+from audiencekit.tables.dates import date_readings
+from audiencekit.tables.identifiers import LARGEST_EXACT, ROUNDED, identifier_expression
+from audiencekit.tables.levels import read_levels
+from audiencekit.tables.source import LINE, Origin, Source
+from audiencekit.tables.spelling import as_text, level_key
+
+_EVIDENCE_ROWS = 2_000  # of other columns, when one column cannot settle its own spelling
+
+
+class Table:
+    """Each reader returns one value a row, null where blank, and refuses a blank if it is `required`."""
+
+    def __init__(
+        self,
+        frame: pl.DataFrame,
+        origin: Origin,
+        source: Source,
+        record: Record,
+        locate: Callable[[pl.Series], int | None] | None = None,
+    ) -> None:
+        """`locate` is for rows that summarise a larger source: it finds the line that holds a value."""
+        self._frame, self._origin, self._source, self._locate = frame, origin, source, locate
+        self.name, self.record = origin.name, record
+        self.columns = [column for column in frame.columns if column != LINE]
+
+    def __len__(self) -> int:
+        return len(self._frame)
+
+    def has(self, column: str) -> bool:
+        return column in self.columns
+
+    def _line(self, row: int) -> int:
+        return int(self._frame[LINE][row]) if LINE in self._frame.columns else row + 1
+
+    def where(self, row: int) -> str:
+        return self.name if self._locate else f"{self.name}, {self._origin.unit} {self._line(int(row))}"
+
+    def refuse(self, column: str, row: int, problem: str) -> NoReturn:
+        stored = self._frame[column].slice(int(row), 1)
+        where = self.where(row)
+        if self._locate and (line := self._locate(stored)):
+            where = f"{self.name}, {self._origin.unit} {line}"
+        value = stored[0]
+        text = value.strip() if isinstance(value, str) else as_text(value)
+        if label := self._origin.labels.get(column, {}).get(value) if text else None:
+            text = f"{text} = {label}"
+        shown = "".join(letter if letter.isprintable() else " " for letter in text[:80])
+        found = f'has "{shown}"' if shown else "is blank"
+        raise InputError(f'{where}: column "{column}" {found}. {problem[:1].upper()}{problem[1:]}')
+
+    def filter(self, mask: pl.Series | NDArray[np.bool_]) -> "Table":
+        frame = self._frame if LINE in self._frame.columns else self._frame.with_row_index(LINE, 1)
+        return Table(frame.filter(pl.Series(mask)), self._origin, self._source, self.record, self._locate)
+
+    def levels(self, column: str, *, required: bool = False) -> tuple[list[str], Codes]:
+        """The distinct texts in alphabetical order, and each row's place among them, or -1 where blank."""
+        levels, codes = read_levels(self._distinct(column))
+        if required:
+            self._refuse_first(column, codes < 0, "Every row needs a value here.")
+        return levels, codes
+
+    def text(self, column: str, *, required: bool = False) -> pl.Series:
+        levels, codes = self.levels(column, required=required)
+        return pl.Series(column, [*levels, None], pl.String).gather(codes)
+
+    def stated_order(self, column: str) -> list[str] | None:
+        """The levels in the order of their codes or of an ordered category, if the source has such an order."""
+        if labels := self._origin.labels.get(column):
+            order = [labels.get(code) or code for code in sorted(self._distinct(column).values)]
+        elif not (order := list(self._origin.orders.get(column, ()))):
+            return None
+        ranks = {level_key(as_text(level)): rank for rank, level in reversed(list(enumerate(order)))}
+        return sorted(self.levels(column)[0], key=lambda level: ranks.get(level_key(level), len(order)))
+
+    def identifiers(self, column: str, *, required: bool = False) -> pl.Series:
+        stored = self._stored(column)
+        problem = "The ID has lost its last digits by being stored as a number. Export the column as text."
+        if stored.dtype.is_float():
+            exact = 2.0**24 if stored.dtype == pl.Float32 else LARGEST_EXACT
+            self._refuse_first(column, stored.fill_nan(None).abs() > exact, problem)
+        elif stored.dtype == pl.String:
+            self._refuse_first(column, stored.str.contains(ROUNDED), problem)
+        frame = nw.from_native(stored.to_frame(), eager_only=True)
+        found = frame.select(identifier_expression(column, frame.schema[column])).to_polars().to_series()
+        return self._finished(column, found, required)
+
+    def numbers(self, column: str, minimum: float | None = None, *, required: bool = False) -> pl.Series:
+        found = self._numbers(column, percentages=False)
+        if minimum is not None:
+            self._refuse_first(column, found.to_numpy() < minimum, f"It must be at least {minimum:g}.")
+        return self._finished(column, found, required)
+
+    def shares(self, column: str, *, required: bool = False) -> pl.Series:
+        found = self._numbers(column, percentages=True)
+        shares = found.to_numpy()
+        if (outside := (shares < 0) | (shares > 1)).any():
+            problem = "A share must be from 0 to 1."
+            if not ((shares < 0) | (shares > 100)).any():
+                problem += " These look like percentages: divide them by 100, or write them like 12%."
+            self._refuse_first(column, outside, problem)
+        return self._finished(column, found, required)
+
+    def exposures(self, column: str, *, required: bool = False) -> pl.Series:
+        """Counts, with yes as 1 and no as 0."""
+        stored, labelled = self._stored(column), column in self._origin.labels
+        if stored.dtype == pl.Boolean or (stored.dtype.is_numeric() and not labelled):
+            found = _as_float(stored)
+        elif stored.dtype.is_temporal():
+            self._refuse_first(column, stored.is_not_null(), values.NOT_AN_EXPOSURE)
+            found = _as_float(stored.to_physical())
+        else:
+            distinct = self._distinct(column)
+            parsed = values.read_exposures(distinct, self._source.decimal, partial(self._decimal_mark, column))
+            found = distinct.spread(parsed, pl.Float64)
+        counts = found.to_numpy()
+        self._refuse_first(
+            column, (counts < 0) | (np.floor(counts) < counts) | np.isinf(counts), values.NOT_AN_EXPOSURE
+        )
+        if found.min() == 1 and found.max() == 2 and not labelled:
+            problem = "The column holds only 1 and 2, which looks like codes for yes and no. Recode them as 1 and 0."
+            self._refuse_first(column, counts == 2, problem)
+        return self._finished(column, found, required)
+
+    def dates(self, column: str, *, required: bool = False) -> pl.Series:
+        stored = self._stored(column)
+        if isinstance(stored.dtype, pl.Date | pl.Datetime):
+            return self._finished(column, stored.dt.date(), required)
+        distinct = self._distinct(column)
+        parsed = values.read_dates(distinct, self._source.dates, self._date_orders)
+        return self._finished(column, distinct.spread(parsed, pl.Date), required)
+
+    def decimal_mark(self, column: str) -> str | None:
+        """The mark by which a column of text reads 1.234 and 1,234, if anything settles it."""
+        text = nw.col(column).cast(nw.String).str.strip_chars(numbers.SPACES)
+        doubtful = nw.from_native(self._frame, eager_only=True).select(text).filter(numbers.either_mark(text))
+        return self._source.decimal or self._decimal_mark(column, doubtful[column].min() or "")
+
+    def _stored(self, column: str) -> pl.Series:
+        stored = self._frame[column]
+        if stored.dtype.is_nested() or stored.dtype in (pl.Object, pl.Binary):
+            raise InputError(f'{self.name}: column "{column}" holds {stored.dtype}. Give it as text or numbers.')
+        return stored
+
+    def _distinct(self, column: str) -> Distinct:
+        labels = self._origin.labels.get(column, {})
+        return Distinct(*factorize(self._stored(column)), labels, partial(self.refuse, column))
+
+    def _refuse_first(self, column: str, wrong: pl.Series | NDArray[np.bool_], problem: str) -> None:
+        if wrong.any():
+            self.refuse(column, wrong.arg_true()[0] if isinstance(wrong, pl.Series) else int(wrong.argmax()), problem)
+
+    def _finished(self, column: str, found: pl.Series, required: bool) -> pl.Series:
+        if required and found.null_count():
+            self._refuse_first(column, found.is_null(), "Every row needs a value here.")
+        return found.alias(column)
+
+    def _numbers(self, column: str, *, percentages: bool) -> pl.Series:
+        stored = self._stored(column)
+        if stored.dtype.is_numeric() and column in self._origin.labels:
+            distinct = self._distinct(column)
+            stored = distinct.spread([values.labelled_number(v, distinct.labels) for v in distinct.values], pl.Float64)
+        if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
+            found = _as_float(stored)
+        else:
+            found = self._numbers_in_text(column, percentages)
+        self._refuse_first(column, np.isinf(found.to_numpy()), "Give a finite number.")
+        return found
+
+    def _numbers_in_text(self, column: str, percentages: bool) -> pl.Series:
+        stored, stated = self._frame[column].cast(pl.String), self._source.decimal
+        found = stored.cast(pl.Float64, strict=False)
+        # Most files are plain. Polars reads those at once, and one value that is not like 1.234 proves the point.
+        if stated != "comma" and found.null_count() == stored.null_count():
+            pointed = stored.filter(stored.str.contains(".", literal=True))
+            if stated or pointed.is_empty() or "point" in numbers.marks_shown(pointed.head(100)):
+                return _as_float(found)
+        return values.read_numbers(
+            stored, percentages, stated, partial(self._decimal_mark, column), partial(self._refuse_first, column)
+        )
+
+    def _decimal_mark(self, column: str, doubtful: str) -> str | None:
+        """What the column proves, or else the rest of the file, or else the format, for a value like `doubtful`."""
+        text = nw.col(column).cast(nw.String).str.strip_chars(numbers.SPACES + "%")
+        frame = nw.from_native(self._frame, eager_only=True)
+        proofs = frame.select(**{mark: numbers.proves(text, mark).any() for mark in numbers.PATTERNS})
+        marks = {mark for mark in numbers.PATTERNS if proofs[mark][0]}
+        marks = marks or {mark for texts in self._other_texts() for mark in numbers.marks_shown(texts)}
+        if marks:
+            return marks.pop() if len(marks) == 1 else None
+        usual = self._origin.stored_numbers if "." in doubtful else self._origin.separator == ","
+        return "point" if usual else None
+
+    def _date_orders(self) -> set[str]:
+        found = (date_readings(text) for texts in self._other_texts() for text in texts if "." not in text)
+        return {order for each in found if len(each) == 1 for order in each}
+
+    def _other_texts(self) -> list[set[str]]:
+        """The distinct values of each column of text, and of the first rows of the columns that were left out."""
+        kept = [
+            column.unique().drop_nulls().sort().head(_EVIDENCE_ROWS) for column in self._frame.select(pl.col(pl.String))
+        ]
+        rows = [row for row in self._origin.sample if len(row) == len(self._origin.sample[0])]
+        return [set(column) for column in (*kept, *zip(*rows, strict=True))]
+
+
+def _as_float(stored: pl.Series) -> pl.Series:
+    found = stored.cast(pl.Float64)
+    return found.fill_nan(None) if stored.dtype.is_float() and found.is_nan().any() else found
