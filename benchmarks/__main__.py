@@ -1,0 +1,22 @@
+"""python -m benchmarks [NAME ...] [--reference FOLDER]"""
+
+import argparse
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+SPEED = ("reach", "planner", "large_sources", "reading", "readership", "study", "reports")
+ACCURACY = ("coverage", "readership_validity")
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time every feature, on a quiet machine.")
+parser.add_argument("names", nargs="*", help=f"by default {', '.join(SPEED)}; also {', '.join(ACCURACY)}")
+parser.add_argument("--reference", type=Path, help="the folder with checks/ (R baselines) and data/ (real surveys)")
+arguments = parser.parse_args()
+if unknown := set(arguments.names) - {*SPEED, *ACCURACY}:
+    parser.error(f"there is no benchmark called {unknown.pop()}")
+
+for name in arguments.names or SPEED:
+    print(f"\n{name}")
+    with tempfile.TemporaryDirectory() as folder:
+        for figure in import_module(f"benchmarks.{name}").run(Path(folder), arguments.reference):
+            print(f"  {figure}", flush=True)

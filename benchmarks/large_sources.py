@@ -1,0 +1,69 @@
+"""An online source of server-log size, against the engine's bare group-by."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import audiencekit as ak
+from benchmarks.harness import Figure, command_line, seconds
+from benchmarks.panels import Market, as_log
+
+PART = 1_000_000
+
+
+def run(folder: Path, reference: Path | None) -> Iterator[Figure]:
+    market = Market.of()
+    panel = market.panels()[0].with_columns(weight=1.0)
+    panel.write_csv(folder / "panel.csv")
+    flags, keys = market.flags(folder), [*market.levels, "online"]
+
+    def fit(source: object, **options: object) -> None:
+        ak.incremental_reach(panel, source, **market.options, **options).table()
+
+    def part(number: int) -> pl.DataFrame:
+        people = market.sample(PART, number).drop("tv").with_columns(pl.col("online").clip(0, 1))
+        return people.with_columns(weight=np.random.default_rng(number).lognormal(0, 0.3, PART).round(4))
+
+    for name in ("small", "large"):
+        (folder / name).mkdir()
+    for number in range(50):
+        for name in ("small", "large")[number >= 5 :]:
+            part(number).write_parquet(folder / name / f"{number}.parquet")
+    files, weight = str(folder / "large" / "*.parquet"), pl.col("weight")
+    whole = seconds(partial(fit, folder / "large"), 3)
+    bare = seconds(lambda: pl.scan_parquet(files).group_by(keys).len().collect(), 3)
+    yield Figure("whole fit on 50 million Parquet rows", whole, "s")
+    yield Figure("the same, over Polars' bare group-by", whole / bare, "x", at_most=1.5)
+    weighted = seconds(partial(fit, folder / "large", weight="weight"), 3)
+    sums = [pl.len(), weight.sum(), (weight * weight).sum().alias("squared")]
+    bare = seconds(lambda: pl.scan_parquet(files).group_by(keys).agg(sums).collect(), 3)
+    yield Figure("the same with weights, over the bare group-by", weighted / bare, "x", at_most=1.5)
+    yield Figure("Parquet, ten times the rows", whole / seconds(partial(fit, folder / "small"), 3), "x", at_most=11)
+    _, memory = command_line("reach", folder / "panel.csv", folder / "large", *flags, "--weight=weight")
+    yield Figure("audiencekit reach on 50 million Parquet rows, peak memory", memory, "MB", at_most=1024)
+
+    times: dict[str, list[tuple[float, float]]] = {"CSV": [], "roster and log": []}
+    for size in (PART, 10 * PART):
+        people = market.sample(size, 99)
+        people.drop("tv").write_csv(folder / "online.csv")
+        for name, frame in zip(("roster", "log"), as_log(people, ("online",)), strict=True):
+            frame.write_parquet(folder / f"{name}.parquet")
+        del people
+        for name, source, words in (
+            ("CSV", folder / "online.csv", [folder / "online.csv"]),
+            (
+                "roster and log",
+                ak.Logged(folder / "roster.parquet", folder / "log.parquet"),
+                [folder / "roster.parquet", "--online-log", folder / "log.parquet"],
+            ),
+        ):
+            times[name].append(
+                (seconds(partial(fit, source), 1), command_line("reach", folder / "panel.csv", *words, *flags)[1])
+            )
+    for name, (small, large) in times.items():
+        yield Figure(f"whole fit on 10 million people, {name}", large[0], "s")
+        yield Figure(f"{name}, ten times the rows", large[0] / small[0], "x", at_most=12)
+        yield Figure(f"audiencekit reach on 10 million people, {name}, peak memory", large[1], "MB")
