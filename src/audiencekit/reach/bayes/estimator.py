@@ -1,41 +1,73 @@
-"""Pr(online | cell) from both panels, times Pr(no TV | cell, online) from the single-source panel."""
+"""Each cell's four shares, from the two models."""
 
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
+import polars as pl
 
-from audiencekit.reach.bayes.observations import cell_design, online_arms, tv_arms
+from audiencekit.reach.bayes.checks import model_checks
+from audiencekit.reach.bayes.models import Model, Models, blas, fit_models
 from audiencekit.reach.counts import BOTH, INCREMENTAL, NEITHER, TV_ONLY, ReachData
 from audiencekit.reach.estimate import Estimate
 from audiencekit.stats.arrays import FloatArray, IntArray
-from audiencekit.stats.logit.posterior import Sample, Singles, fit_logit
+from audiencekit.stats.logit.posterior import Sample, Singles
+from audiencekit.stats.logit.prior import sizeable_shift, small_shift
 
-DRAWS = 1000
+# An online panel can be as good as unbiased, but two media are never quite independent.
+BIAS_PRIOR = small_shift(least=0.02)
+DEPENDENCE_PRIOR = small_shift(least=0.1)
+# Borrowing lowers the error on average, but its own intervals miss when an assumption fails by too little to
+# be seen. So most draws take both assumptions to fail. The rest keep the estimate inside its interval.
+SCEPTICAL_PRIOR = sizeable_shift()
+SCEPTICAL_SHARE = 0.75
+
+
+@dataclass(frozen=True)
+class BayesWorking:
+    data: ReachData = field(repr=False)
+    models: Models = field(repr=False)
+
+    @cached_property
+    def checks(self) -> pl.DataFrame:
+        """One row for each of the two assumptions, as from `assumption_checks`."""
+        return model_checks(self.data, self.models)
 
 
 def bayes(data: ReachData, *, intervals: bool, seed: int) -> Estimate:
     """Posterior mean shares for each cell, which depend on neither `intervals` nor `seed`."""
-    design = cell_design(data)
-    online = fit_logit(design, design, online_arms(data))
-    no_tv = fit_logit(design, design.without_pairs(), tv_arms(data))
-    shares = _shares(online.chances()[0], no_tv.chances())
-    if not intervals:
-        return Estimate(shares)
-    rng = np.random.default_rng(seed)
-    return Estimate(shares, partial(_draws, online.sample(rng, DRAWS), no_tv.sample(rng, DRAWS)))
+    with blas().limit(limits=1):
+        models = fit_models(data)
+        online, no_tv = models.online.posterior, models.no_tv.posterior
+        bias, dependence = online.mixture.weights(BIAS_PRIOR), no_tv.mixture.weights(DEPENDENCE_PRIOR)
+        shares = _shares(online.chances(bias)[0], *no_tv.chances(dependence))
+        draws = None
+        if intervals:
+            rng = np.random.default_rng(seed)
+            draws = partial(_draws, _sample(models.online, bias, rng), _sample(models.no_tv, dependence, rng))
+    return Estimate(shares, draws, working=BayesWorking(data, models))
+
+
+def _sample(model: Model, borrowing: FloatArray, rng: np.random.Generator) -> Sample:
+    sceptical = model.posterior.mixture.weights(SCEPTICAL_PRIOR)
+    weights = SCEPTICAL_SHARE * sceptical + (1 - SCEPTICAL_SHARE) * borrowing
+    return model.posterior.sample(model.coefficient_draws(weights, rng), rng)
 
 
 def _draws(online: Sample, no_tv: Sample, cells: IntArray) -> FloatArray:
-    return _shares(online.chances(cells, arms=1)[0], no_tv.chances(cells, arms=2))
+    with blas().limit(limits=1):
+        return _shares(online.chances(cells, 0), no_tv.chances(cells, 0), no_tv.chances(cells, 1))
 
 
-def _shares(online: FloatArray | Singles, no_tv: FloatArray | Singles) -> FloatArray:
-    """The four shares, from online reach and the chance of no TV for those missed and reached online."""
-    reached = online.astype(float)
-    missed = 1 - reached
+def _shares(
+    online: FloatArray | Singles, no_tv_if_missed: FloatArray | Singles, no_tv_if_reached: FloatArray | Singles
+) -> FloatArray:
+    """The last step is in double precision, so that the shares add up to 1."""
     shares = np.empty((len(online), 4, *online.shape[1:]))
-    np.multiply(missed, no_tv[0], out=shares[:, NEITHER])
-    np.subtract(missed, shares[:, NEITHER], out=shares[:, TV_ONLY])
-    np.multiply(reached, no_tv[1], out=shares[:, INCREMENTAL])
-    np.subtract(reached, shares[:, INCREMENTAL], out=shares[:, BOTH])
+    shares[:, BOTH] = online
+    np.subtract(1, shares[:, BOTH], out=shares[:, TV_ONLY])
+    np.multiply(shares[:, TV_ONLY], no_tv_if_missed, out=shares[:, NEITHER])
+    np.multiply(shares[:, BOTH], no_tv_if_reached, out=shares[:, INCREMENTAL])
+    shares[:, TV_ONLY] -= shares[:, NEITHER]
+    shares[:, BOTH] -= shares[:, INCREMENTAL]
     return shares

@@ -11,7 +11,7 @@ from audiencekit.stats.arrays import FloatArray, IntArray
 
 CURVE_COLUMNS = 20  # the smoothest shapes of an ordered factor; the cells' own terms take finer detail
 CURVE_COLUMNS_IN_PAIRS = 2
-PAIR_COLUMNS = 160  # bounds the cost, which grows with the square of the number of columns
+PAIR_COLUMNS = 250  # bounds the cost, which grows with the square of the number of columns
 
 
 class Kind(IntEnum):
@@ -43,9 +43,9 @@ class Design:
     matrix: FloatArray
     blocks: tuple[Block, ...]  # the constant, then main effects, then pairs
 
-    def without_pairs(self) -> "Design":
-        blocks = tuple(block for block in self.blocks if block.kind != Kind.PAIR)
-        return Design(self.matrix[:, : sum(block.size for block in blocks)], blocks)
+    @property
+    def main_blocks(self) -> tuple[Block, ...]:
+        return tuple(block for block in self.blocks if block.kind != Kind.PAIR)
 
 
 def build_design(factors: Sequence[Factor], weight: FloatArray) -> Design:
@@ -73,9 +73,10 @@ def build_design(factors: Sequence[Factor], weight: FloatArray) -> Design:
 
 
 def _affordable_pairs(widths: dict[int, int]) -> list[Block]:
-    """The narrowest pairs, which the data estimate best. Equal widths go together, so factor order cannot matter."""
+    """The narrowest pairs, which the data estimate best."""
     pairs = [Block(Kind.PAIR, (a, b), widths[a] * widths[b]) for a, b in combinations(widths, 2)]
-    return [pair for pair in pairs if sum(other.size for other in pairs if other.size <= pair.size) <= PAIR_COLUMNS]
+    pairs.sort(key=lambda pair: pair.size)
+    return pairs[: np.searchsorted(np.cumsum([pair.size for pair in pairs]), PAIR_COLUMNS, "right")]
 
 
 def _contrasts(share: FloatArray) -> FloatArray:

@@ -22,22 +22,28 @@ class CellEvidence:
 
     def own_terms(self, fitted: FloatArray) -> FloatArray:
         """The mean of each cell's own terms, given its fitted base and shift."""
-        return self.own_variance[:, None] * (self.information - (self.precision * fitted).sum(1))
+        unexplained: FloatArray = self.information - (self.precision * fitted).sum(1)
+        return self.own_variance[:, None] * unexplained
 
-    def carried(self) -> FloatArray:
-        """How much of a change in the fitted values survives the own terms' response: 2 × 2 × cells."""
-        return np.eye(2)[:, :, None] - self.own_variance[:, None, None] * self.precision
+    def in_arms(self, loading: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """How each arm's log odds follow the fitted base and shift, and the covariance that the own terms add.
+
+        Both are 2 × 2 × cells. The own terms absorb part of any change, the more so the larger the cell.
+        """
+        kept = np.eye(2)[:, :, None] - self.own_variance[:, None, None] * self.precision
+        carried = (loading @ kept.reshape(2, -1)).reshape(kept.shape)
+        return carried, (loading * self.own_variance) @ carried
 
 
 def cell_evidence(
-    weight: FloatArray, information: FloatArray, contrast: FloatArray, own_variance: FloatArray
+    weight: FloatArray, information: FloatArray, loading: FloatArray, own_variance: FloatArray
 ) -> CellEvidence:
     """From the precision (`weight`) and information of each arm's log odds."""
-    powers = contrast ** np.arange(3)[:, None]
+    powers = loading[:, 1] ** np.arange(3)[:, None]
     a, b, c = powers @ weight
     h0, h1 = powers[:2] @ information
     u, v = own_variance
-    # ac − b², written so that nothing cancels; the contrasts are 1 apart.
+    # ac − b², written so that nothing cancels; the arms' loadings on the shift are 1 apart.
     determinant = weight[0] * weight[1]
     scale = 1 / (1 + u * a + v * c + u * v * determinant)
     return CellEvidence(
@@ -87,9 +93,11 @@ def _gram(matrix: FloatArray, weight: FloatArray) -> FloatArray:
     return scaled.T @ scaled
 
 
-def covariance_root(precision: FloatArray) -> FloatArray:
-    """R such that R Rᵀ is the inverse of `precision`."""
-    upper, failed = lapack.dpotrf(precision)
+def covariance_root(precision: FloatArray, prior_variance: FloatArray) -> FloatArray:
+    """The upper triangular R for which R Rᵀ is the posterior covariance."""
+    total = precision.copy()
+    total.flat[:: len(total) + 1] += 1 / prior_variance
+    upper, failed = lapack.dpotrf(total.T, overwrite_a=1)
     if failed:
         raise np.linalg.LinAlgError("The precision is not positive definite.")
     root: FloatArray = lapack.dtrtri(upper, overwrite_c=1)[0]

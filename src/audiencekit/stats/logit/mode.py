@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
 
-from audiencekit.stats.arrays import FloatArray, IntArray
+from audiencekit.stats.arrays import FloatArray, IntArray, sum_by
+from audiencekit.stats.logit.arms import Arms
 from audiencekit.stats.logit.design import Block, Kind
-from audiencekit.stats.logit.gaussian import CellEvidence, Columns, cell_evidence, covariance_root
+from audiencekit.stats.logit.gaussian import CellEvidence, Columns, covariance_root
 from audiencekit.stats.logit.prior import ScalePrior, scale_prior
 
 TOLERANCE = 0.05  # on the last step in any log odds or log standard deviation; the next is far smaller
@@ -15,32 +15,9 @@ ROUNDS = 40
 
 
 @dataclass(frozen=True)
-class Arms:
-    """Arms × cells. Counts may be fractional."""
-
-    trials: FloatArray
-    events: FloatArray
-    contrast: FloatArray  # two values, 1 apart
-
-    def log_odds(self, base_and_shift: FloatArray) -> FloatArray:
-        odds: FloatArray = base_and_shift[0] + self.contrast[:, None] * base_and_shift[1]
-        return odds
-
-    def evidence(
-        self, log_odds: FloatArray, own_variance: FloatArray, spread: FloatArray | float = 0.0
-    ) -> CellEvidence:
-        """The likelihood's expansion about `log_odds`. Their variance, `spread`, moves the mode to the mean."""
-        chance = expit(log_odds)
-        weight = self.trials * chance * (1 - chance)
-        residual = self.events - self.trials * chance
-        information = weight * (log_odds - (0.5 - chance) * spread) + residual
-        return cell_evidence(weight, information, self.contrast, own_variance)
-
-
-@dataclass(frozen=True)
 class Mode:
-    log_odds: FloatArray  # arms × cells
-    evidence: CellEvidence
+    log_odds: FloatArray  # arms × cells, where the likelihood was last expanded
+    own_variance: FloatArray  # of a cell's own base and shift
     precision: FloatArray  # of the coefficients, from the data alone
     root: FloatArray  # of their posterior covariance
     deviations: FloatArray  # each coefficient's prior standard deviation
@@ -55,39 +32,28 @@ def find_mode(columns: Columns, base: tuple[Block, ...], shift: tuple[Block, ...
     block_of = np.repeat(np.arange(len(blocks)), sizes)
     owns = np.flatnonzero(sizes == 0)
     causes = np.zeros(prior.loadings.shape[1])
-    log_odds = _start(arms)
-    for _ in range(ROUNDS):
+    log_odds = arms.rough_log_odds()
+    for rounds_left in reversed(range(ROUNDS)):
         variances = np.exp(2 * (prior.centre + prior.loadings @ causes))
+        variance = variances[block_of]
         evidence = arms.evidence(log_odds, variances[owns])
         precision = columns.precision(evidence.precision)
-        variance = variances[block_of]
-        root = covariance_root(precision + np.diag(1 / variance))
+        root = covariance_root(precision, variance)
         coefficients = root @ (columns.information(evidence.information) @ root)
         fitted = columns.fitted(coefficients)
         own_terms = evidence.own_terms(fitted)
-        step = arms.log_odds(fitted + own_terms) - log_odds
-        # Far from the mode a full step can overshoot, and an expansion is valid about any point.
-        log_odds = log_odds + np.clip(step, -1.5, 1.5)
+        step = arms.loading @ (fitted + own_terms) - log_odds
 
-        squares = np.bincount(block_of, coefficients**2, len(blocks))
+        squares = sum_by(block_of, coefficients**2, len(blocks))
         squares[owns] = (own_terms**2).sum(1)
         learned = 1 - np.einsum("ij,ij->i", root, root) / variance
-        freedom, resolution = _freedom(learned, block_of, owns, evidence)
-        move = _scale_step(prior, causes, squares / variances, freedom, resolution)
-        if max(np.abs(step).max(), np.abs(prior.loadings @ move).max()) < TOLERANCE:
+        move = _scale_step(prior, causes, squares / variances, *_freedom(learned, block_of, owns, evidence))
+        if max(np.abs(step).max(), np.abs(prior.loadings @ move).max()) < TOLERANCE or not rounds_left:
             break
+        # Far from the mode a full step can overshoot, and an expansion is valid about any point.
+        log_odds += step.clip(-1.5, 1.5)
         causes += move
-    shift_scale = float(np.exp(prior.loadings[-1, 0] * causes[0]))
-    return Mode(log_odds, evidence, precision, root, np.sqrt(variance), shift_scale)
-
-
-def _start(arms: Arms) -> FloatArray:
-    """Each cell's own rate, drawn well toward its arm's."""
-    events, trials = arms.events.sum(1, keepdims=True), arms.trials.sum(1, keepdims=True)
-    rate = (events + events.sum() / trials.sum()) / (trials + 1)
-    borrowed = 5 / (rate * (1 - rate))
-    start: FloatArray = logit((arms.events + borrowed * rate) / (arms.trials + borrowed))
-    return start
+    return Mode(log_odds, variances[owns], precision, root, np.sqrt(variance), float(np.exp(causes[0])))
 
 
 def _freedom(
@@ -95,8 +61,8 @@ def _freedom(
 ) -> tuple[FloatArray, FloatArray]:
     """Each block's degrees of freedom, and the mean share of a term's prior variance that the data remove."""
     learned = np.maximum(learned, 1e-12)
-    freedom = np.bincount(block_of, learned, owns[1] + 1)
-    squared = np.bincount(block_of, learned**2, owns[1] + 1)
+    freedom = sum_by(block_of, learned, owns[1] + 1)
+    squared = sum_by(block_of, learned**2, owns[1] + 1)
     for side, taken in enumerate((freedom[: owns[0]].sum(), freedom[owns[0] :].sum())):
         alone = evidence.own_variance[side] * evidence.precision[side, side] + 1e-12
         # The columns use up some of the cells' freedom, most of it in the best measured cells.

@@ -1,4 +1,4 @@
-"""The prior on the blocks' standard deviations, on the scale of log odds."""
+"""Priors on the size of each block of effects, in log odds. docs/reach-model.md gives the reasons."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,21 +8,14 @@ import numpy as np
 from audiencekit.stats.arrays import FloatArray
 from audiencekit.stats.logit.design import Block, Kind
 
-P = dict(
-    main=0.2,
-    curve=0.1,
-    pair=0.06,
-    cell=0.06,
-    common=0.5,
-    kind=0.5,
-    factor=0.6,
-    own=0.4,
-    shift=1.0,
-    ratio=0.3,
-    offset=0.3,
-    sown=0.4,
-    pl=0.5,
-)
+# The median standard deviation of each Kind. The base's constant is as good as unconstrained.
+TYPICAL = np.array([10, 0.2, 0.2, 0.06, 0.06])
+SHIFT_SHARE = 0.25  # of the base's, for the shift's varying terms
+WIDE_CONSTANT = 1.0  # for the shift's constant, when nothing is assumed of it
+
+# The grid that the shift's size is averaged over: a factor on all its varying terms × its constant's deviation.
+SCALES = np.exp(np.linspace(-2.5, 2.5, 11))
+CONSTANTS = 0.1 * 1.7 ** np.arange(-3, 8)
 
 
 @dataclass(frozen=True)
@@ -30,36 +23,45 @@ class ScalePrior:
     """Log standard deviations are `centre` + `loadings` × independent standard normal causes."""
 
     centre: FloatArray
-    loadings: FloatArray  # blocks × causes; the first cause scales the whole shift
+    loadings: FloatArray  # blocks × causes; the first cause is the log of the factor that SCALES runs over
 
 
 def scale_prior(base: Sequence[Block], shift: Sequence[Block]) -> ScalePrior:
+    """Blocks that share a kind or a factor tend to be large together, so a small block learns from the rest."""
     blocks = [*base, *shift]
     kind = np.array([block.kind for block in blocks])
     shifted = np.arange(len(blocks)) >= len(base)
     varies = kind != Kind.CONSTANT
-    centre = np.log([10, P["main"], P["curve"], P["pair"], P["cell"]])[kind] + shifted * np.log(P["ratio"])
-    centre[len(base)] = np.log(1.0)
-    factors = np.zeros((len(blocks), 1 + max((max(b.factors) for b in blocks if b.factors), default=0)))
+    typical = TYPICAL[kind] * np.where(shifted, SHIFT_SHARE, 1)
+    typical[len(base)] = WIDE_CONSTANT
+    factors = np.zeros((len(blocks), 1 + max(max(block.factors, default=0) for block in base)))
     for row, block in enumerate(blocks):
         for factor in block.factors:
-            factors[row, factor] = P["factor"] * (P["pl"] if block.kind == Kind.PAIR else 1)
+            factors[row, factor] = 1 / len(block.factors)
     causes = [
-        P["shift"] * (shifted & varies),
-        P["common"] * varies,
-        P["kind"] * (kind[:, None] == np.arange(1, len(Kind))),
-        factors,
-        np.diag(np.where(shifted, P["sown"], P["own"]) * varies),
+        shifted & varies,
+        0.4 * varies,
+        0.4 * (kind[:, None] == np.arange(1, len(Kind))),
+        0.6 * factors,
+        0.4 * np.diag(varies),
     ]
-    return ScalePrior(centre, np.column_stack(causes))
+    return ScalePrior(np.log(typical), np.column_stack(causes))
 
 
-def shift_prior() -> tuple[FloatArray, FloatArray, FloatArray]:
-    """Scales for the shift's varying terms, deviations for its constant, and the log prior of each pair."""
-    scales = np.exp(np.linspace(-2.5, 2.5, 11))
-    constants = np.exp(np.linspace(np.log(0.01), np.log(3), 12))
-    z = np.log(scales)[:, None]
-    gap = np.log(constants / P.get("c0", 0.1)) - P.get("tie", 1.0) * z
-    conditional = np.exp(-0.5 * (gap / P.get("cs", 1.0)) ** 2) + 1e-3
-    conditional /= conditional.sum(1, keepdims=True)
-    return scales, constants, np.log(conditional) - 0.5 * (z / P.get("ts", 1.2)) ** 2
+def small_shift(least: float) -> FloatArray:
+    """Log prior on the grid for a shift that is usually small, though its constant's deviation is `least` or more.
+
+    That deviation is half-Cauchy, in proportion to the varying terms: a shift that is nil in one
+    respect is likely to be nil in the others.
+    """
+    size = CONSTANTS / (0.1 * SCALES[:, None])
+    density = np.where(least <= CONSTANTS, size / (1 + size**2), 1e-300)
+    log_prior: FloatArray = np.log(density / density.sum(1, keepdims=True)) - np.log(SCALES[:, None]) ** 2 / 2
+    return log_prior
+
+
+def sizeable_shift(constant: float = WIDE_CONSTANT) -> FloatArray:
+    """Log prior on the grid for a shift that is taken to exist, with varying terms about half the base's."""
+    scale = np.log(SCALES[:, None] * SHIFT_SHARE / 0.5) / 0.6
+    log_prior: FloatArray = -(scale**2 + (np.log(CONSTANTS / constant) / 0.4) ** 2) / 2
+    return log_prior
