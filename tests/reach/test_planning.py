@@ -1,9 +1,12 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
 from audiencekit import InputError, plan_panels
+from audiencekit.cli.app import main
 
 LEVELS = {"tv": 0.6, "online": 0.2}
 COSTS = {"panel_cost": 50, "online_panel_cost": 2}
@@ -144,3 +147,9 @@ def test_each_gain_names_its_assumption_and_a_broken_one_is_pointed_out():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         plan_panels(**{**LEVELS, **options})
+
+
+def test_the_command_takes_percentages_and_saves_the_plan(tmp_path):
+    words = "plan --tv 60% --online 0.2 --margin 1% --panel-cost 50 --online-panel-cost 2 --output"
+    main([*words.split(), str(tmp_path / "plan.parquet")])
+    assert_frame_equal(pl.read_parquet(tmp_path / "plan.parquet"), plan_panels(**LEVELS, **COSTS, margin=0.01).table())

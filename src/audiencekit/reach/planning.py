@@ -23,8 +23,8 @@ _COLUMNS = {
     "online_panel_size": pl.Int64,
     "standard_error": pl.Float64,
     "margin": pl.Float64,
-    "equivalent_panelists": pl.Float64,
-    "gain": pl.Float64,
+    "equivalent_panelists": pl.Int64,
+    "gain": pl.Int64,
     "cost": pl.Float64,
     "bias": pl.Float64,
     "assumption": pl.String,
@@ -142,7 +142,7 @@ def _row(name: str, precision: Precision, direct: Precision, question: _Question
     if online_size is None:
         return {**row, "note": _out_of_reach(precision, panel_size, question.margin or 0.0)}
     variance = precision.variance(panel_size, online_size)
-    equivalent = round(direct.variance(1, 0) / variance, 6)
+    equivalent = round(direct.variance(1, 0) / variance)
     notes = []
     if abs(bias) > math.sqrt(variance) / 2:
         notes.append(f"The reach levels given break the CIA: the estimate is off by {bias:+.2%}, on top of the margin.")
