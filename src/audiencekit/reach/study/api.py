@@ -1,0 +1,169 @@
+"""A simulation study on the user's own panels, or on a survey taken as the population."""
+
+import datetime as dt
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+from numbers import Integral
+
+import polars as pl
+
+from audiencekit.errors import InputError, listed
+from audiencekit.reach.counts import ReachData
+from audiencekit.reach.fitting import Settings
+from audiencekit.reach.groups import By, select_groups
+from audiencekit.reach.inputs.exposures import Request
+from audiencekit.reach.inputs.panels import read_panels
+from audiencekit.reach.inputs.shapes import Columns, Counted, Logged, Margins, Ordered, Window, several
+from audiencekit.reach.study.population import Population
+from audiencekit.reach.study.replicate import Experiment
+from audiencekit.reach.study.result import Study
+from audiencekit.reach.study.running import run_replicates
+from audiencekit.reach.study.summary import summarise
+from audiencekit.reach.trees_options import DeirOptions
+from audiencekit.record import Record
+from audiencekit.tables import TableLike
+
+METHODS = ("bayes", "deir", "panel_only", "fusion")
+LIMITS = {
+    "panel_size": (100, 1_000_000),
+    "online_panel_size": (0, 10**10),
+    "replicates": (2, 100_000),
+    "workers": (1, 256),
+}
+# With fewer incrementally reached people than this in a cell on average, the truth is mostly sampling noise.
+FEWEST_EVENTS_IN_A_CELL = 5
+
+
+def reach_study(
+    panel: TableLike | Logged,
+    online_panel: TableLike | Logged | Counted | None = None,
+    *,
+    tv: str | Sequence[str] = "tv",
+    online: str | Sequence[str] = "online",
+    demographics: str | Sequence[str],
+    ordered: Ordered | None = None,
+    census: TableLike | Margins | None = None,
+    weight: str | None = None,
+    household: str | None = None,
+    campaigns: str | Sequence[str] | None = None,
+    window: tuple[dt.date | str | None, dt.date | str | None] | None = None,
+    methods: str | DeirOptions | Sequence[str | DeirOptions] = METHODS,
+    panel_size: int | None = None,
+    online_panel_size: int | None = None,
+    replicates: int = 100,
+    by: By = None,
+    intervals: bool = True,
+    seed: int = 0,
+    workers: int | None = None,
+) -> Study:
+    """Take the data as the population, draw new panels from it many times, and score each method on them.
+
+    The panels, census and campaigns are given as for `campaign_reach`.
+
+    panel: the population, whose incremental reach is the truth: a single-source panel or a large survey.
+    online_panel: the population that online panels are drawn from. Without it they come from `panel`, unbiased.
+    methods: names of methods, and DeirOptions for variants of DEIR.
+    panel_size, online_panel_size: of the simulated panels. With both panels given, their own sizes by default.
+    by: the groups that are scored beside cells and the total. By default, those of the first demographic.
+    intervals: also measure coverage. For a tree method that takes a bootstrap in every replicate.
+    workers: processes to use, by default one for each core. The result does not depend on it.
+    """
+    counts = {"panel_size": panel_size, "online_panel_size": online_panel_size, "replicates": replicates}
+    _check_counts({**counts, "workers": workers})
+    if online_panel is None and None in (panel_size, online_panel_size):
+        raise InputError(
+            "With no online panel, both panels are drawn from the one table. Give the sizes to simulate as"
+            " panel_size and online_panel_size, such as 6000 and 13000."
+        )
+    chosen = _by_label(methods, intervals, seed)
+    columns = Columns.checked(demographics, ordered, weight, household)
+    request = Request(tv, online, None if campaigns is None else several(campaigns), True, Window.of(window))
+    panels = read_panels(panel, online_panel, census, columns, request)
+    by = by or columns.demographics[0]
+
+    experiments, records = {}, []
+    for name in panels.campaigns:
+        campaign = panels.campaign(name)
+        label, data = name or panels.exposures.online_columns[name], campaign.data
+        population = Population.of(data)
+        experiment = Experiment(
+            population,
+            select_groups(population.cells, by),
+            len(data.panel.cell) if panel_size is None else int(panel_size),
+            round(data.online_counts.people.sum()) if online_panel_size is None else int(online_panel_size),
+            tuple(chosen.values()),
+            seed,
+        )
+        experiments[label] = experiment
+        records += [campaign.record, _describe(label, data, experiment)]
+    records.append(_thin_truths({name: each.population for name, each in experiments.items()}))
+
+    with closing(run_replicates(list(experiments.values()), replicates, workers)) as scores:
+        parts = [summarise(name, list(chosen), each, islice(scores, replicates)) for name, each in experiments.items()]
+        next(scores, None)  # run to its end, the pool keeps its workers for the next study
+    options = Record.of_options(methods=list(chosen), **counts, by=by, intervals=intervals, seed=seed)
+    summary, each_replicate = (pl.concat(frames) for frames in zip(*parts, strict=True))
+    return Study(_without_repeats(sum(records, Record()) + options), summary, each_replicate)
+
+
+def _check_counts(counts: dict[str, int | None]) -> None:
+    for name, count in counts.items():
+        least, most = LIMITS[name]
+        if (count is not None or name == "replicates") and not (isinstance(count, Integral) and least <= count <= most):
+            raise InputError(f"{name} cannot be {count!r}. Give a whole number from {least:,} to {most:,}.")
+
+
+def _by_label(
+    methods: str | DeirOptions | Sequence[str | DeirOptions], intervals: bool, seed: int
+) -> dict[str, Settings]:
+    chosen = {}
+    for method in [methods] if isinstance(methods, str) or not isinstance(methods, Sequence) else methods:
+        settings = Settings.of(method, intervals, seed)
+        label, variant = settings.method, settings.deir
+        if variant is not None and variant != DeirOptions():
+            label += " " + "+".join([*(variant.data_sets or ["D0"]), *["resampled"] * variant.resample_online])
+        chosen[label] = settings
+    if not chosen:
+        raise InputError("No method is given. Name at least one in methods.")
+    return chosen
+
+
+def _describe(name: str, data: ReachData, experiment: Experiment) -> Record:
+    """What a reader must know about a campaign's population, which is refused if it has nothing to estimate."""
+    population = experiment.population
+    if not population.cells.population @ population.truth:
+        raise InputError(
+            f'Nobody in campaign "{name}" was reached online and not by TV, so an error cannot be set against'
+            " the truth. Leave that campaign out."
+        )
+    adjustments = [f"Each replicate draws {experiment.panel_size:,} panelists and {experiment.online_size:,} online."]
+    if not data.has_online_panel and experiment.online_size:
+        adjustments.append("Both panels are drawn from one population, so the online panel has no bias.")
+    if lost := 1 - population.cells.population.sum() / data.cells.population.sum():
+        adjustments.append(
+            f"{lost:.2%} of the population is in cells with no panelist and no known truth, and is left out."
+        )
+    return Record(adjustments=tuple(adjustments))
+
+
+def _thin_truths(populations: dict[str, Population]) -> Record:
+    thin = [name for name, population in populations.items() if population.events_in_a_cell < FEWEST_EVENTS_IN_A_CELL]
+    warning = (
+        f"The truth for {listed(thin)} rests on under {FEWEST_EVENTS_IN_A_CELL} incrementally reached people a cell, so"
+        " its cells differ largely by chance. That favours methods which follow the panel closely, and counts as bias"
+        " in those which smooth. Go by the errors of groups and the total, or take a larger survey as the population."
+    )
+    return Record(warnings=(warning,) if thin else ())
+
+
+def _without_repeats(record: Record) -> Record:
+    """Campaigns share their files, so their records repeat each other."""
+    return replace(
+        record,
+        inputs=tuple(dict.fromkeys(record.inputs)),
+        dropped=tuple(dict.fromkeys(record.dropped)),
+        adjustments=tuple(dict.fromkeys(record.adjustments)),
+        warnings=tuple(dict.fromkeys(record.warnings)),
+    )
