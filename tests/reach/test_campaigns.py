@@ -101,3 +101,24 @@ def test_a_difference_allows_for_the_shared_panel():
     truth = 0.1 * ((population["online"] > 0) & (population["tv"] == 0)).mean()
     assert ((found["difference_low"] <= truth) & (truth <= found["difference_high"])).mean() >= 0.88
     assert (found["difference_high"] - found["difference_low"] < 0.5 * found["separate"]).all()
+
+
+def test_a_logs_campaigns_find_their_columns_in_a_wide_online_panel():
+    logs = [
+        log_of(WIDE_PANEL.select("person", tv=f"tv_{name}", online=f"online_{name}")).with_columns(
+            campaign=pl.lit(name)
+        )
+        for name in ("beer", "salt")
+    ]
+    panel = ak.Logged(roster_of(WIDE_PANEL), logs)
+    assert_same(
+        run(panel, WIDE_ONLINE.rename({"online_salt": "salt"}), tv="tv", online="online").table(), run().table()
+    )
+    assert_same(fit(panel, ONLINE, campaign="beer").table(), run()["beer"].table())
+
+
+def test_one_online_source_cannot_stand_for_several_campaigns():
+    counted = ak.Counted(ONLINE.group_by(DEMOGRAPHICS).agg(people=pl.len(), reached=0))
+    for source in (counted, ak.Logged(roster_of(ONLINE), log_of(ONLINE, ["online"]))):
+        with pytest.raises(ak.InputError, match='no column "campaign"'):
+            run(online_panel=source)

@@ -93,7 +93,7 @@ def campaign_reach(
     known, read = ({}, Record()) if figures is None else _read_figures(figures, panels)
     fits, failures = {}, {}
     for name in track(panels.campaigns, "Campaigns", len(panels.campaigns)):
-        label = name or panels.exposures.online_columns[name]
+        label = panels.label(name)
         tv_reach, *spend = known.get(level_key(label), (None,) * len(FIGURES))
         try:
             campaign = replace(panels.campaign(name), name=label)

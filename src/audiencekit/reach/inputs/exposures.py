@@ -49,8 +49,8 @@ class Measured:
 
 @dataclass(frozen=True)
 class Exposures:
-    # Each campaign, and the column that holds it in a wide online panel. A lone campaign may have no name.
-    online_columns: dict[str | None, str]
+    # Each campaign, and the names that its column may have in a wide online panel. A lone campaign may have no name.
+    online_columns: dict[str | None, tuple[str, ...]]
     found: Sequence[str]  # every campaign in the panel, chosen or not
     measure: Callable[[str | None], Measured]
     record: Record = field(default_factory=Record)
@@ -69,7 +69,7 @@ def column_exposures(table: Table, request: Request) -> Exposures:
             raise InputError(f'{table.name} has "{online}" but no column "{tv}".{near_match(tv, table.columns)}')
         return Measured(Exposure(read_exposures(table, tv)), Exposure(read_exposures(table, online)))
 
-    return Exposures({name: pairs[name][1] for name in chosen}, found, measure)
+    return Exposures({name: pairs[name][1:] for name in chosen}, found, measure)
 
 
 def read_exposures(table: Table, column: str) -> FloatArray:

@@ -10,7 +10,7 @@ import polars as pl
 from audiencekit.errors import InputError, listed, near_match
 from audiencekit.reach.inputs.exposures import read_exposures
 from audiencekit.reach.inputs.joins import Lazy
-from audiencekit.reach.inputs.shapes import Columns, Counted
+from audiencekit.reach.inputs.shapes import Columns, Counted, several
 from audiencekit.record import Dropped, Input, Record
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.tables import Scan, Table, TableLike, level_key, read_table, scan_table
@@ -38,15 +38,16 @@ class OnlineSource:
     record: Record
 
 
-def wide_source(source: TableLike, columns: Columns, campaigns: Mapping[str | None, str]) -> OnlineSource:
+def wide_source(source: TableLike, columns: Columns, campaigns: Mapping[str | None, Sequence[str]]) -> OnlineSource:
     """One row a person, and one column a campaign."""
-    exposures = list(dict.fromkeys(campaigns.values()))
-    lone = len(exposures) == 1
-    optional = [*([] if lone else exposures), *([columns.weight] if columns.weight else [])]
-    scan = scan_table(source, ROLE, [*columns.demographics, *(exposures if lone else [])], optional)
-    present = [column for column in exposures if scan.has(column)]
+    names = [column for choices in campaigns.values() for column in choices]
+    required = [*columns.demographics, *(names if len(names) == 1 else [])]
+    scan = scan_table(source, ROLE, required, [*names, *several(columns.weight or ())])
+    column_of = {name: next(filter(scan.has, choices), choices[0]) for name, choices in campaigns.items()}
+    present = list(dict.fromkeys(filter(scan.has, column_of.values())))
     if not present:
-        raise InputError(f"{scan.name} has no column for any of the campaigns: {listed(exposures)}.")
+        raise InputError(f"{scan.name} has no column of online exposure. Name it one of: {listed(names)}.")
+    lone = len(present) == 1
     people, keys = weighted(scan, columns), [*columns.demographics, *present]
     if not lone:
         carried = [name for name in (*columns.demographics, "_weight") if name in people.collect_schema()]
@@ -58,15 +59,12 @@ def wide_source(source: TableLike, columns: Columns, campaigns: Mapping[str | No
     rows_of = {present[0]: np.arange(len(reduced))} if lone else rows_by(reduced["_column"])
 
     def campaign_sums(name: str | None) -> Sums:
-        column = campaigns[name]
+        column = column_of[name]
         if column not in rows_of:
             raise InputError(f'{scan.name} has no column "{column}". Add it, or run this campaign without that panel.')
-        rows = rows_of[column]
-        own = (
-            table
-            if lone
-            else scan.collect(nw.from_native(reduced[rows].lazy().select(pl.col("_exposure").alias(column))))
-        )
+        rows, own = rows_of[column], table
+        if not lone:
+            own = scan.collect(nw.from_native(reduced["_exposure"][rows].to_frame(column).lazy()))
         count = read_exposures(own, column)[:, None]
         blank = Dropped.some(scan.name, sums[rows, 0] @ np.isnan(count[:, 0]), f'a blank in "{column}"')
         return Sums(rows, sums[rows] * (count >= 0), sums[rows] * (count > 0), Record(dropped=blank))
@@ -75,8 +73,9 @@ def wide_source(source: TableLike, columns: Columns, campaigns: Mapping[str | No
     return OnlineSource(table, sums[:, 0] * once, campaign_sums, scan_record(scan, columns, reduced.filter(once)))
 
 
-def counted_source(counted: Counted, columns: Columns) -> OnlineSource:
-    table = read_table(counted.cells, ROLE, [*columns.demographics, counted.people, counted.reached], ["campaign"])
+def counted_source(counted: Counted, columns: Columns, campaigns: int) -> OnlineSource:
+    required = [*columns.demographics, counted.people, counted.reached, *["campaign"] * (campaigns > 1)]
+    table = read_table(counted.cells, ROLE, required, ["campaign"])
     people, reached = (
         table.numbers(name, minimum=0, required=True).to_numpy() for name in (counted.people, counted.reached)
     )

@@ -26,7 +26,7 @@ from audiencekit.record import Dropped, Input, Record
 from audiencekit.tables import Scan, Table, level_key, scan_table
 
 
-def logged_source(logged: Logged, columns: Columns, request: Request) -> OnlineSource:
+def logged_source(logged: Logged, columns: Columns, request: Request, campaigns: int) -> OnlineSource:
     days = [] if logged.minimum_days is None else ["days"]
     roster = scan_table(
         logged.roster, ROLE, [logged.person, *columns.demographics, *days], several(columns.weight or ())
@@ -40,9 +40,9 @@ def logged_source(logged: Logged, columns: Columns, request: Request) -> OnlineS
 
     names: dict[str, str] = {}
     parts = []
+    required = [logged.person, *["date"] * bool(request.window), *["campaign"] * (campaigns > 1)]
     for source in several(logged.log):
-        dated = ["date"] if request.window else []
-        log = scan_table(source, f"{ROLE}'s log", [logged.person, *dated], ["medium", "campaign", "count"])
+        log = scan_table(source, f"{ROLE}'s log", required, ["medium", "campaign", "count"])
         if log.frame.implementation != roster.frame.implementation:
             raise InputError(f"{roster.name} and {log.name} are held by different engines. Load both into one.")
         entries = log.frame.with_columns(person=log.identifier(logged.person))
@@ -50,6 +50,10 @@ def logged_source(logged: Logged, columns: Columns, request: Request) -> OnlineS
         dropped = check_join(everyone, entries, log._collected, rows, roster.name, log.name) + dropped
         record += Record(inputs=(Input("online panel's log", log.name, rows),), dropped=dropped)
         names |= found
+        if "" in names and len(names) > 1:
+            raise InputError(
+                f'Some logs of {roster.name} have a "campaign" column and some have none. Give them all one.'
+            )
         parts.append(exposures)
 
     # The roster's own rows, with no campaign, count those measured. Its join to the log counts those reached.

@@ -53,10 +53,11 @@ def logged_exposures(roster: Table, logged: Logged, request: Request) -> Exposur
 
     if not logs[0].has("campaign"):
         lone = request.campaigns[0] if request.campaigns else None
-        return Exposures({lone: media[1]}, [lone or media[1]], measure, record)
+        return Exposures({lone: media[1:]}, [lone or media[1]], measure, record)
     found = sort_levels(list(names.values())) or sorted(names.values(), key=level_key)
     chosen = chosen_campaigns(found, request, source)
-    return Exposures({name: name if len(found) > 1 else media[1] for name in chosen}, found, measure, record)
+    plain = media[1:] if len(chosen) == 1 else ()
+    return Exposures({name: (f"{media[1]}_{name}", name, *plain) for name in chosen}, found, measure, record)
 
 
 def _fetch(frame: Lazy) -> pl.DataFrame:

@@ -40,6 +40,9 @@ class Panels:
     def campaigns(self) -> list[str | None]:
         return list(self.exposures.online_columns)
 
+    def label(self, name: str | None) -> str:
+        return name or self.exposures.online_columns[name][0]
+
     def campaign(self, name: str | None) -> Campaign:
         measured, roster = self.exposures.measure(name), self.roster
         tv, online = measured.tv.count[roster.row], measured.online.count[roster.row]
@@ -171,7 +174,7 @@ def _read_online(
     if source is None:
         return None
     if isinstance(source, Logged):
-        return logged_source(source, columns, request)
+        return logged_source(source, columns, request, len(exposures.online_columns))
     if isinstance(source, Counted):
-        return counted_source(source, columns)
+        return counted_source(source, columns, len(exposures.online_columns))
     return wide_source(source, columns, exposures.online_columns)

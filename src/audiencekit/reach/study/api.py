@@ -86,7 +86,7 @@ def reach_study(
     experiments, records = {}, []
     for name in panels.campaigns:
         campaign = panels.campaign(name)
-        label, data = name or panels.exposures.online_columns[name], campaign.data
+        label, data = panels.label(name), campaign.data
         population = Population.of(data)
         experiment = Experiment(
             population,
