@@ -50,8 +50,9 @@ def plan(
 ) -> None:
     """The precision that panels give, or the panels that a precision needs.
 
-    Give both sizes to get the margin, --margin and one size to get the other, --margin and both costs
-    to get the cheapest mix, or --budget and both costs to get the most precise mix.
+    Both sizes give the margin. --margin and one size give the other size.
+    --margin and both costs give the cheapest mix.
+    --budget and both costs give the most precise mix.
     """
     from audiencekit.reach.planning import plan_panels
 
