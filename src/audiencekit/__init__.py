@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from audiencekit.reach.result import ReachFit
     from audiencekit.reach.study.api import reach_study
     from audiencekit.reach.trees_options import DeirOptions
+    from audiencekit.readership.waves import Waves
     from audiencekit.regression.api import enriched_regression
     from audiencekit.report.files import save
     from audiencekit.tables import Source
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that importing the package loads no numerical library.
 _HOMES: dict[str, str] = {
     "Source": "tables",
+    "Waves": "readership.waves",
     "reach_study": "reach.study.api",
     "incremental_reach": "reach.api",
     "campaign_reach": "reach.api",
@@ -41,6 +43,7 @@ __all__ = [
     "Margins",
     "ReachFit",
     "Source",
+    "Waves",
     "__version__",
     "campaign_reach",
     "enriched_regression",

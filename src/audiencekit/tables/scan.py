@@ -105,6 +105,9 @@ class Scan:
 
     def _table(self, frame: pl.DataFrame, *, summary: bool) -> Table:
         origin = self._stream.origin if self._stream else self._origin
+        # Codes that the query turned to text must meet their labels again.
+        coded = [name for name in origin.labels if name in frame.columns and self._schema[name].is_numeric()]
+        frame = frame.with_columns(pl.col(coded).cast(pl.Float64)) if coded else frame
         return Table(frame, origin, self._source, Record(dropped=origin.dropped), self._locate if summary else None)
 
     def _locate(self, value: pl.Series) -> int | None:

@@ -1,5 +1,6 @@
 """A table in memory, whose columns are read as what the caller knows them to be."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
@@ -19,6 +20,7 @@ from audiencekit.tables.levels import read_levels
 from audiencekit.tables.source import LINE, Origin, Source
 from audiencekit.tables.spelling import as_text, level_key
 
+_NAMES_A_COUNT = re.compile(r"(?i)count$|impressions|frequency")
 _EVIDENCE_ROWS = 2_000  # of other columns, when one column cannot settle its own spelling
 
 
@@ -131,7 +133,7 @@ class Table:
         self._refuse_first(
             column, (counts < 0) | (np.floor(counts) < counts) | np.isinf(counts), values.NOT_AN_EXPOSURE
         )
-        if found.min() == 1 and found.max() == 2 and not labelled:
+        if found.min() == 1 and found.max() == 2 and not labelled and not _NAMES_A_COUNT.search(column):
             problem = "The column holds only 1 and 2, which looks like codes for yes and no. Recode them as 1 and 0."
             self._refuse_first(column, counts == 2, problem)
         return self._finished(column, found, required)
@@ -215,7 +217,7 @@ class Table:
             column.unique().drop_nulls().sort().head(_EVIDENCE_ROWS) for column in self._frame.select(pl.col(pl.String))
         ]
         rows = [row for row in self._origin.sample if len(row) == len(self._origin.sample[0])]
-        return [set(column) for column in (*kept, *zip(*rows, strict=True))]
+        return [*map(set, kept), *map(set, zip(*rows, strict=True))]
 
 
 def _as_float(stored: pl.Series) -> pl.Series:
