@@ -10,7 +10,7 @@ import numpy as np
 from audiencekit.reach.counts import Counts, ReachData
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio
 from audiencekit.stats.compiled import kernel
-from audiencekit.stats.tree import Features, Limits, features_of, tuned_means
+from audiencekit.stats.tree import Features, Limits, cross_validate, features_of
 
 FOLDS = 10
 LIMITS = Limits()
@@ -111,7 +111,7 @@ class Sample:
         """Each cell's share by a tree that is pruned by its own cross-validation."""
         if self.cancelled and self.cancelled.is_set():
             raise CancelledError
-        return tuned_means(features or self.features, sums, LIMITS)
+        return cross_validate(features or self.features, sums, LIMITS)[0]
 
     def panel_share(self, response: FloatArray) -> FloatArray:
         return self.fit(tree_sums(self.tally, response))

@@ -60,7 +60,7 @@ class DeirWorking:
         """One row for each leaf of the chosen tree, from the highest incremental reach down."""
         search, cells = self._search, self._data.cells
         cutoff = search.sequence[search.size]
-        leaves, leaf = leaves_at(search.tree, cutoff), locate(search.tree, search.features, cutoff)
+        leaves, leaf = leaves_at(search.tree, cutoff), locate(search.tree, search.features, cutoff).astype(int)
         nodes = len(search.incremental)
         segments = pl.DataFrame(
             {

@@ -3,7 +3,7 @@
 from audiencekit.stats.tree.growing import grow
 from audiencekit.stats.tree.layout import PEOPLE, SQUARES, TOTAL, WEIGHT, Features, Limits, Tree, features_of
 from audiencekit.stats.tree.pruning import leaves_at, locate, node_sums, pruning_sequence
-from audiencekit.stats.tree.validation import cross_validate, first_least, fold_cutoffs, tuned_means
+from audiencekit.stats.tree.validation import cross_validate, first_least, fold_cutoffs
 
 __all__ = [
     "PEOPLE",
@@ -22,5 +22,4 @@ __all__ = [
     "locate",
     "node_sums",
     "pruning_sequence",
-    "tuned_means",
 ]

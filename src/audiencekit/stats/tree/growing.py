@@ -1,7 +1,6 @@
 """Growing a tree: the best split of each node, then the complexity at which each split goes."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from audiencekit.stats.arrays import BoolArray, FloatArray
 from audiencekit.stats.compiled import kernel, step
@@ -13,199 +12,203 @@ from audiencekit.stats.tree.layout import (
     TOTAL,
     WEIGHT,
     Features,
+    Indices,
     Limits,
-    Nodes,
+    Records,
     Tree,
 )
 
-Indices = NDArray[np.uint32]
+# `between` is total² / weight. `excess` is the total less what the node's mean would give.
+_CELL = np.dtype([("people", float), ("weight", float), ("total", float), ("between", float)])
+_LEVEL = np.dtype([("people", float), ("weight", float), ("excess", float), ("mean", float)])
 
-# Where a cell's TOTAL² / WEIGHT, or a level's mean, is kept in the working copies of the sums.
-_BETWEEN = _MEAN = SQUARES
+# Sums of fractions of people may fall just short of the whole number that they stand for.
+_ROUNDING = 1e-6
 
 
 @kernel
 def grow(features: Features, sums: FloatArray, limits: Limits) -> Tree:
     """The largest tree that the limits allow, from sums of cells × (people, weight, total, squares)."""
     levels = len(features.position)
-    cells, order = np.empty((len(sums), 4)), np.empty(len(sums), np.uint32)
+    cells, order = np.empty(len(sums), _CELL), np.empty(len(sums), np.uint32)
     occupied, people, squares = _occupied(sums, cells, order)
     most = 2 * int(min(occupied, people / limits.least_in_leaf + 1)) + 1
     nodes, goes_right = np.empty(most, NODE), np.empty((most, levels), np.bool_)
-    tally, ranked = np.empty((levels, 4)), np.empty(levels, np.uint32)
-    count, error = _split_all(features, cells, order, occupied, squares, limits, nodes, goes_right, tally, ranked)
+    tally, ranked = np.empty(levels, _LEVEL), np.empty(levels, np.uint32)
+    _start_node(nodes[0], 0, 0, 0, occupied, cells, order)
+    count, error = 1, squares - nodes[0].weight * nodes[0].mean ** 2
+    if error <= TOLERANCE * squares:
+        return Tree(nodes[:count], goes_right, 0.0)
+    near = TOLERANCE * np.sqrt(squares / nodes[0].weight)
+    count = _split_all(features, cells, order, limits, error, near, nodes, goes_right, tally, ranked)
     _set_complexities(nodes, count, error, limits.complexity)
     return Tree(nodes[:count], goes_right, error)
 
 
 @step
-def _occupied(sums: FloatArray, cells: FloatArray, order: Indices) -> tuple[int, float, float]:
+def _occupied(sums: FloatArray, cells: Records, order: Indices) -> tuple[int, float, float]:
     """List the cells that have weight, and return their number, people and squares."""
     count, people, squares = 0, 0.0, 0.0
-    for cell in range(len(sums)):
-        if sums[cell, WEIGHT] > 0:
-            for column in range(3):
-                cells[cell, column] = sums[cell, column]
-            cells[cell, _BETWEEN] = sums[cell, TOTAL] ** 2 / sums[cell, WEIGHT]
-            order[count] = cell
+    for index in range(len(sums)):
+        if sums[index, WEIGHT] > 0:
+            cell = cells[index]
+            cell.people, cell.weight, cell.total = sums[index, PEOPLE], sums[index, WEIGHT], sums[index, TOTAL]
+            cell.between = cell.total * cell.total / cell.weight
+            order[count] = index
             count += 1
-            people += sums[cell, PEOPLE]
-            squares += sums[cell, SQUARES]
+            people += cell.people
+            squares += sums[index, SQUARES]
     return count, people, squares
 
 
 @step
 def _split_all(
     features: Features,
-    cells: FloatArray,
+    cells: Records,
     order: Indices,
-    occupied: int,
-    squares: float,
     limits: Limits,
-    nodes: Nodes,
+    error: float,
+    near: float,
+    nodes: Records,
     goes_right: BoolArray,
-    tally: FloatArray,
+    tally: Records,
     ranked: Indices,
-) -> tuple[int, float]:
-    """Split nodes in the order they arise, and return their number and the root's error."""
-    root = nodes[0]
-    root.parent, root.depth, root.start, root.stop = 0, 0, 0, occupied
-    _summarise(root, cells, order)
-    error = squares - root.weight * root.mean**2
-    if error <= TOLERANCE * squares:
-        return 1, 0.0
-    tie, near = TOLERANCE * error, TOLERANCE * np.sqrt(squares / root.weight)
-    index, count = 0, 1
+) -> int:
+    """Split nodes in the order they arise, and return their number."""
+    for level in range(len(ranked)):
+        ranked[level] = level
+    index, count, tie = 0, 1, TOLERANCE * error
     while index < count:
         node = nodes[index]
         # A split with a small gain stays if those below it gain enough, so only `spread` can rule it out.
         worthwhile = node.spread > limits.complexity * error + tie
-        if worthwhile and node.depth < limits.depth and node.people >= limits.least_to_split - 1e-6:
+        if worthwhile & (node.depth < limits.depth) & (node.people >= limits.least_to_split - _ROUNDING):
             _tally_levels(node, features, cells, order, tally)
-            taken = _choose_split(node, features, tally, ranked, limits.least_in_leaf - 1e-6, tie, near)
-            if taken:
-                _set_sides(node, features, tally, ranked, taken, goes_right[index])
+            last = _choose_split(node, features, tally, ranked, limits.least_in_leaf - _ROUNDING, tie, near)
+            if node.gain:
+                _set_sides(node, features, tally, ranked, last, goes_right[index])
                 middle = _partition(node, features, order, goes_right[index])
+                _start_node(nodes[count], index, node.depth + 1, node.start, middle, cells, order)
+                _start_node(nodes[count + 1], index, node.depth + 1, middle, node.stop, cells, order)
                 node.left = count
-                left, right = nodes[count], nodes[count + 1]
-                left.start, left.stop, right.start, right.stop = node.start, middle, middle, node.stop
-                for child in (left, right):
-                    child.parent, child.depth = index, node.depth + 1
-                    _summarise(child, cells, order)
                 count += 2
         index += 1
-    return count, error
+    return count
 
 
 @step
-def _summarise(node: Nodes, cells: FloatArray, order: Indices) -> None:
+def _start_node(node: Records, parent: int, depth: int, start: int, stop: int, cells: Records, order: Indices) -> None:
+    node.parent, node.depth, node.start, node.stop = parent, depth, start, stop
     people = weight = total = between = 0.0
     for place in range(node.start, node.stop):
-        cell = order[place]
-        people += cells[cell, PEOPLE]
-        weight += cells[cell, WEIGHT]
-        total += cells[cell, TOTAL]
-        between += cells[cell, _BETWEEN]
+        cell = cells[order[place]]
+        people += cell.people
+        weight += cell.weight
+        total += cell.total
+        between += cell.between
     node.people, node.weight, node.mean = people, weight, total / weight if weight > 0 else 0.0
     node.spread = between - total * node.mean
     node.left, node.feature, node.gain, node.splits, node.complexity = 0, 0, 0.0, 0.0, 0.0
 
 
 @step
-def _tally_levels(node: Nodes, features: Features, cells: FloatArray, order: Indices, tally: FloatArray) -> None:
-    """Sum the node's cells by each level of each feature, with totals centred on the node's mean."""
-    for level in range(len(tally)):
-        for column in range(4):
-            tally[level, column] = 0.0
+def _tally_levels(node: Records, features: Features, cells: Records, order: Indices, tally: Records) -> None:
+    """Sum the node's cells by each level of each feature."""
+    for level in tally:
+        level.people = level.weight = level.excess = level.mean = 0.0
+    mean = node.mean
     for place in range(node.start, node.stop):
-        cell = order[place]
-        people, weight = cells[cell, PEOPLE], cells[cell, WEIGHT]
-        excess = cells[cell, TOTAL] - weight * node.mean
+        index = order[place]
+        people, weight = cells[index].people, cells[index].weight
+        excess = cells[index].total - weight * mean
         for feature in range(len(features.ordered)):
-            level = features.level[cell, feature]
-            tally[level, PEOPLE] += people
-            tally[level, WEIGHT] += weight
-            tally[level, TOTAL] += excess
+            level = tally[features.level[index, feature]]
+            level.people += people
+            level.weight += weight
+            level.excess += excess
 
 
 @step
 def _choose_split(
-    node: Nodes, features: Features, tally: FloatArray, ranked: Indices, least: float, tie: float, near: float
-) -> int:
-    """Set the node's feature and gain, and return how many ranked levels go left: 0 for no split.
+    node: Records, features: Features, tally: Records, ranked: Indices, least: float, tie: float, near: float
+) -> np.uint32:
+    """Set the node's feature and gain, and return the place in `ranked` of the last level that goes left.
 
-    Each feature's stretch of `ranked` gets the levels present, by mean if unordered. The earlier
-    feature, and then the earlier cut, wins a tie.
+    The earlier feature, and then the earlier cut, wins a tie.
     """
-    best, chosen, taken = 0.0, 0, 0
+    best, chosen, last = 0.0, 0, np.uint32(0)
     for feature in range(len(features.ordered)):
-        start = stop = features.first[feature]
-        for level in range(start, features.first[feature + 1]):
-            ranked[stop] = level
-            stop += tally[level, WEIGHT] > 0
+        start, stop = features.first[feature], features.first[feature + 1]
         if not features.ordered[feature] and stop - start > 2:
-            _sort_by_mean(ranked, start, stop, tally, near)
+            stop = _rank_by_mean(ranked, start, stop, tally, near)
         people = weight = excess = 0.0
-        for place in range(start, stop - 1):
-            present = ranked[place]
-            people += tally[present, PEOPLE]
-            weight += tally[present, WEIGHT]
-            excess += tally[present, TOTAL]
-            gain = excess**2 * node.weight / (weight * (node.weight - weight))
+        for place in range(start, np.uint32(stop - 1)):
+            level = tally[ranked[place]]
+            people += level.people
+            weight += level.weight
+            excess += level.excess
+            gain = excess * excess * node.weight / (weight * (node.weight - weight))
             if (gain > best + tie) & (gain < np.inf) & (people >= least) & (node.people - people >= least):
-                best, chosen, taken = gain, feature, place - start + 1
+                best, chosen, last = gain, feature, np.uint32(place)
     node.feature, node.gain = chosen, best
-    return taken
+    return last
 
 
 @step
-def _sort_by_mean(ranked: Indices, start: int, stop: int, tally: FloatArray, near: float) -> None:
-    """An insertion sort, because it can leave levels whose means are `near` in their own order."""
-    for place in range(start, stop):
-        level = ranked[place]
-        mean = tally[level, _MEAN] = tally[level, TOTAL] / tally[level, WEIGHT]
-        gap = place
-        while gap > start and tally[ranked[gap - 1], _MEAN] > mean + near:
-            ranked[gap] = ranked[gap - 1]
-            gap -= 1
-        ranked[gap] = level
+def _rank_by_mean(ranked: Indices, start: int, stop: int, tally: Records, near: float) -> np.uint32:
+    """Rank the levels present, and return where they end. Those whose means are `near` keep their own order."""
+    end = start
+    for index in range(start, stop):
+        level = tally[index]
+        if level.weight > 0:
+            level.mean = level.excess / level.weight
+            gap = end
+            while gap > start and tally[ranked[gap - 1]].mean > level.mean + near:
+                ranked[gap] = ranked[gap - 1]
+                gap -= 1
+            ranked[gap] = index
+            end += 1
+    return np.uint32(end)
 
 
 @step
 def _set_sides(
-    node: Nodes, features: Features, tally: FloatArray, ranked: Indices, taken: int, goes_right: BoolArray
+    node: Records, features: Features, tally: Records, ranked: Indices, last: np.uint32, goes_right: BoolArray
 ) -> None:
     """Give every level of the node's feature a side, whether or not the node has it."""
     start, stop = features.first[node.feature], features.first[node.feature + 1]
     if features.ordered[node.feature]:
-        cut = (features.position[ranked[start + taken - 1]] + features.position[ranked[start + taken]]) / 2
+        following = last + 1
+        while not tally[following].weight:
+            following += 1
+        cut = (features.position[last] + features.position[following]) / 2
         for level in range(start, stop):
             goes_right[level] = features.position[level] >= cut
         return
     on_left = 0.0
-    for place in range(start, start + taken):
-        on_left += tally[ranked[place], PEOPLE]
-    right_is_larger = node.people - on_left > on_left + 1e-6
+    for place in range(start, last + 1):
+        on_left += tally[ranked[place]].people
+    right_is_larger = node.people - on_left > on_left + _ROUNDING
     for level in range(start, stop):
-        goes_right[level] = right_is_larger | (tally[level, WEIGHT] > 0)
-    for place in range(start, start + taken):
+        goes_right[level] = right_is_larger | (tally[level].weight > 0)
+    for place in range(start, last + 1):
         goes_right[ranked[place]] = False
 
 
 @step
-def _partition(node: Nodes, features: Features, order: Indices, goes_right: BoolArray) -> int:
+def _partition(node: Records, features: Features, order: Indices, goes_right: BoolArray) -> np.uint32:
     """Move the cells that go left to the front of the node's stretch, and return where they end."""
-    middle: int = node.start
+    middle, feature = np.uint64(node.start), node.feature
     for place in range(node.start, node.stop):
         # Swapping every time costs less than a branch that cannot be predicted.
         cell = order[place]
         order[place], order[middle] = order[middle], cell
-        middle += not goes_right[features.level[cell, node.feature]]
-    return middle
+        middle += np.uint64(not goes_right[features.level[cell, feature]])
+    return np.uint32(middle)
 
 
 @step
-def _set_complexities(nodes: Nodes, count: int, error: float, floor: float) -> None:
+def _set_complexities(nodes: Records, count: int, error: float, floor: float) -> None:
     """Each split's gain per split in its subtree, by rpart's rule, which looks only one level down."""
     for index in range(count - 1, -1, -1):
         node = nodes[index]

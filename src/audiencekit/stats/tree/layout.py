@@ -33,15 +33,17 @@ NODE = np.dtype(
     ]
 )
 
-# Kernels reach a node's fields as attributes, which NumPy's types cannot express.
-Nodes = Any
+Indices = NDArray[np.uint32]  # unsigned, so that Numba need not check for negative ones
+
+# Kernels reach a record's fields as attributes, which NumPy's types cannot express.
+Records = Any
 
 
 class Features(NamedTuple):
     """The cells' predictors. All features' levels are numbered in one run, so that one array tallies them all."""
 
-    level: NDArray[np.uint32]  # cells × features
-    first: NDArray[np.uint32]  # each feature's first level, then the number of levels
+    level: Indices  # cells × features
+    first: Indices  # each feature's first level, then the number of levels
     ordered: BoolArray
     position: FloatArray  # of each level on its feature's scale, rising
 
@@ -54,7 +56,7 @@ class Limits(NamedTuple):
 
 
 class Tree(NamedTuple):
-    nodes: Nodes
+    nodes: Records
     goes_right: BoolArray  # nodes × levels; set only for the levels of the feature that a node splits on
     error: float  # of the root
 

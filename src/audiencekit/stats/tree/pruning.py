@@ -4,21 +4,12 @@ import numpy as np
 
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.stats.compiled import kernel, step
-from audiencekit.stats.tree.layout import TOLERANCE, Features, Nodes, Tree
+from audiencekit.stats.tree.layout import TOLERANCE, Features, Indices, Records, Tree
 
 
 @step
-def is_split(node: Nodes, cutoff: float) -> bool:
+def is_split(node: Records, cutoff: float) -> bool:
     return bool(node.complexity > cutoff + TOLERANCE)
-
-
-@step
-def leaf_of(tree: Tree, features: Features, cell: int, cutoff: float) -> int:
-    index = 0
-    while is_split(tree.nodes[index], cutoff):
-        node = tree.nodes[index]
-        index = node.left + tree.goes_right[index, features.level[cell, node.feature]]
-    return index
 
 
 @kernel
@@ -54,29 +45,51 @@ def leaves_at(tree: Tree, cutoff: float) -> IntArray:
 
 
 @kernel
-def locate(tree: Tree, features: Features, cutoff: float) -> IntArray:
+def locate(tree: Tree, features: Features, cutoff: float) -> Indices:
     """The node in which each cell ends once the tree is pruned."""
-    leaves = np.empty(len(features.level), np.int64)
-    for cell in range(len(leaves)):
-        leaves[cell] = leaf_of(tree, features, cell, cutoff)
-    return leaves
+    cells = len(features.level)
+    leaf, moving = np.empty(cells, np.uint32), np.empty(cells, np.uint32)
+    for cell in range(cells):
+        leaf[cell], moving[cell] = 0, cell
+    _descend(tree, features, cutoff, moving, cells, leaf)
+    return leaf
 
 
 @kernel
 def node_sums(tree: Tree, features: Features, values: FloatArray) -> FloatArray:
     """Each column of cells × values summed over the cells in each node."""
-    columns = values.shape[1]
-    sums = np.empty((len(tree.nodes), columns))
-    sums.fill(0.0)
-    for cell in range(len(values)):
+    cells, columns = values.shape
+    leaf, moving, count = np.empty(cells, np.uint32), np.empty(cells, np.uint32), 0
+    for cell in range(cells):
         filled = False
         for column in range(columns):
             filled |= values[cell, column] != 0
-        if filled:
-            leaf = leaf_of(tree, features, cell, 0.0)
-            for column in range(columns):
-                sums[leaf, column] += values[cell, column]
-    for index in range(len(sums) - 1, 0, -1):
+        leaf[cell], moving[count] = 0, cell
+        count += filled
+    _descend(tree, features, 0.0, moving, count, leaf)
+    sums = np.empty((len(tree.nodes), columns))
+    sums.fill(0.0)
+    for cell in range(cells):
+        node = leaf[cell]
         for column in range(columns):
-            sums[tree.nodes[index].parent, column] += sums[index, column]
+            sums[node, column] += values[cell, column]
+    for index in range(len(sums) - 1, 0, -1):
+        parent = tree.nodes[index].parent
+        for column in range(columns):
+            sums[parent, column] += sums[index, column]
     return sums
+
+
+@step
+def _descend(tree: Tree, features: Features, cutoff: float, moving: Indices, count: int, leaf: Indices) -> None:
+    """Take the first `count` moving cells to their leaves, all one step at a time so that their loads overlap."""
+    while count and is_split(tree.nodes[0], cutoff):
+        still = np.uint64(0)
+        for place in range(count):
+            cell = moving[place]
+            index = leaf[cell]
+            node = tree.nodes[index]
+            child = np.uint32(node.left + tree.goes_right[index, features.level[cell, node.feature]])
+            leaf[cell], moving[still] = child, cell
+            still += np.uint64(is_split(tree.nodes[child], cutoff))
+        count = np.int64(still)  # type: ignore[assignment]

@@ -38,8 +38,11 @@ def first_least(errors: FloatArray) -> int:
 
 
 @kernel
-def cross_validate(features: Features, folds: FloatArray, limits: Limits) -> tuple[Tree, FloatArray, FloatArray]:
-    """The tree, its pruning sequence and each subtree's held-out squared error, from sums of folds × cells × 4."""
+def cross_validate(features: Features, folds: FloatArray, limits: Limits) -> tuple[FloatArray, FloatArray]:
+    """Fit a tree to sums of folds × cells × 4, and prune it where the held-out squared error is least.
+
+    Returns each cell's fitted value, and the error of every subtree in the pruning sequence.
+    """
     whole, training = np.empty((folds.shape[1], 4)), np.empty((folds.shape[1], 4))
     whole.fill(0.0)
     for fold in range(len(folds)):
@@ -55,14 +58,10 @@ def cross_validate(features: Features, folds: FloatArray, limits: Limits) -> tup
         _add_error_steps(fitted, fold_cutoffs(tree, sequence, fitted), held, errors)
     for size in range(1, len(errors)):
         errors[size] += errors[size - 1]
-    return tree, sequence, errors
-
-
-def tuned_means(features: Features, folds: FloatArray, limits: Limits) -> FloatArray:
-    """Each cell's fitted value from the subtree with the least cross-validated error."""
-    tree, sequence, errors = cross_validate(features, folds, limits)
-    means: FloatArray = tree.nodes["mean"][locate(tree, features, sequence[first_least(errors)])]
-    return means
+    leaf, means = locate(tree, features, sequence[first_least(errors)]), np.empty(len(whole))
+    for cell in range(len(means)):
+        means[cell] = tree.nodes[leaf[cell]].mean
+    return means, errors
 
 
 @step
@@ -79,10 +78,11 @@ def _add_error_steps(tree: Tree, cutoffs: FloatArray, held: FloatArray, steps: F
     for index in range(len(tree.nodes)):
         node = tree.nodes[index]
         if is_split(node, cutoffs[-1]):
-            low, high = 0, len(cutoffs) - 1
-            while low < high:
-                middle = (low + high) >> 1
-                low, high = (low, middle) if is_split(node, cutoffs[middle]) else (middle + 1, high)
+            low, span = 0, len(cutoffs)
+            while span > 1:
+                half = span >> 1
+                low += half * (not is_split(node, cutoffs[low + half - 1]))
+                span -= half
             children = _error_beyond_squares(tree, held, node.left) + _error_beyond_squares(tree, held, node.left + 1)
             steps[low] += children - _error_beyond_squares(tree, held, index)
 
