@@ -99,7 +99,7 @@ def _dependence(data: ReachData, model: Model) -> Check:
     # The columns are centred on the population, so the shift's constant is its average.
     constant = model.coefficient_draws(weights, np.random.default_rng(0))[-posterior.columns.shifts]
     shift = -posterior.base_and_shift(weights)[1]
-    return _with_variation(_graded(INDEPENDENCE, np.exp(-constant)), INDEPENDENCE, data.cells, model, shift)
+    return _with_variation(_graded(INDEPENDENCE, np.exp(-constant, dtype=float)), INDEPENDENCE, data.cells, model, shift)
 
 
 def _graded(assumption: Assumption, draws: FloatArray) -> Check:

@@ -11,7 +11,8 @@ from audiencekit.reach.bayes.models import Model, Models, blas, fit_models
 from audiencekit.reach.counts import BOTH, INCREMENTAL, NEITHER, TV_ONLY, ReachData
 from audiencekit.reach.estimate import Estimate
 from audiencekit.stats.arrays import FloatArray, IntArray
-from audiencekit.stats.logit.posterior import Sample, Singles
+from audiencekit.stats.logit.mixture import Singles
+from audiencekit.stats.logit.posterior import Sample
 from audiencekit.stats.logit.prior import sizeable_shift, small_shift
 
 # An online panel can be as good as unbiased, but two media are never quite independent.

@@ -12,6 +12,7 @@ from audiencekit.stats.arrays import FloatArray, IntArray, ratio
 from audiencekit.stats.logit.arms import Arms
 from audiencekit.stats.logit.clusters import design_effect, sandwich
 from audiencekit.stats.logit.design import Block, Design, Factor, build_design
+from audiencekit.stats.logit.mixture import Singles
 from audiencekit.stats.logit.posterior import Posterior, fit_logit
 
 DRAWS = 1000
@@ -53,7 +54,7 @@ class Model:
     weight_effects: FloatArray  # for each arm, as are the next
     household_effects: FloatArray
 
-    def coefficient_draws(self, weights: FloatArray, rng: np.random.Generator) -> FloatArray:
+    def coefficient_draws(self, weights: FloatArray, rng: np.random.Generator) -> Singles:
         """Under these weights on the grid of shift sizes."""
         draws = self.posterior.mixture.draw(weights, rng, DRAWS)
         people, panel = self.panelists, self.panelists.panel

@@ -12,9 +12,9 @@ from audiencekit.stats.logit.gaussian import CellEvidence, cell_evidence
 Real = TypeVar("Real", np.float32, np.float64)
 
 
-def logistic(log_odds: NDArray[Real]) -> NDArray[Real]:
+def logistic(log_odds: NDArray[Real], out: NDArray[Real] | None = None) -> NDArray[Real]:
     """Several times faster than scipy's expit, which has no vector form."""
-    against: NDArray[Real] = np.negative(log_odds)
+    against: NDArray[Real] = np.negative(log_odds, out=out)
     np.exp(np.minimum(against, 80, out=against), out=against)
     against += 1
     np.reciprocal(against, out=against)

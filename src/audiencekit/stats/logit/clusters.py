@@ -3,6 +3,7 @@
 import numpy as np
 
 from audiencekit.stats.arrays import FloatArray, IntArray, sum_by
+from audiencekit.stats.logit.mixture import Singles, single
 from audiencekit.stats.logit.posterior import Posterior
 
 CHUNK = 4096  # clusters whose scores are in memory at once
@@ -16,14 +17,14 @@ def design_effect(residual: FloatArray, cluster: IntArray) -> float:
 
 def sandwich(
     posterior: Posterior,
-    draws: FloatArray,
+    draws: Singles,
     *,
     cell: IntArray,
     arm: IntArray,
     cluster: IntArray,
     residual: FloatArray,
     assumed: FloatArray,
-) -> FloatArray:
+) -> Singles:
     """Stretch draws of the coefficients from covariance Σ to Σ + Σ M Σ.
 
     M is the variance of the clusters' scores less what the likelihood assumed, which is each observation's
@@ -43,5 +44,4 @@ def sandwich(
     # No contrast is taken to be known better than from independent observations.
     stretch = np.sqrt(np.maximum(1 + change, 1 / assumed.max()))
     middle = draws.mean(1, keepdims=True)
-    stretched: FloatArray = middle + (root @ (axes * stretch) @ axes.T) @ np.linalg.solve(root, draws - middle)
-    return stretched
+    return single(middle + (root @ (axes * stretch) @ axes.T) @ np.linalg.solve(root, draws - middle))

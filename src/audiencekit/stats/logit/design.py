@@ -11,7 +11,7 @@ from audiencekit.stats.arrays import FloatArray, IntArray
 
 CURVE_COLUMNS = 20  # the smoothest shapes of an ordered factor; the cells' own terms take finer detail
 CURVE_COLUMNS_IN_PAIRS = 2
-PAIR_COLUMNS = 250  # bounds the cost, which grows with the square of the number of columns
+PAIR_COLUMNS = 320  # bounds the cost, which grows with the square of the number of columns
 
 
 class Kind(IntEnum):

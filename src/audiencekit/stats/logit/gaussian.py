@@ -93,7 +93,7 @@ def _gram(matrix: FloatArray, weight: FloatArray) -> FloatArray:
     return scaled.T @ scaled
 
 
-def covariance_root(precision: FloatArray, prior_variance: FloatArray) -> FloatArray:
+def covariance_root(precision: FloatArray, prior_variance: FloatArray | float) -> FloatArray:
     """The upper triangular R for which R Rᵀ is the posterior covariance."""
     total = precision.copy()
     total.flat[:: len(total) + 1] += 1 / prior_variance

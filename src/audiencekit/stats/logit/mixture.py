@@ -7,9 +7,17 @@ most, so its two scales are averaged over, not fixed. One eigendecomposition ser
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from audiencekit.stats.arrays import FloatArray
 from audiencekit.stats.logit.prior import CONSTANTS, SCALES
+
+# Draws are in single precision, which halves their cost and is far finer than their own noise.
+Singles = NDArray[np.float32]
+
+
+def single(values: FloatArray) -> Singles:
+    return values.astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -69,21 +77,22 @@ class Mixture:
         mean: FloatArray = self.centre + self.response @ np.concatenate([[constant.sum()], axes])
         return mean
 
-    def draw(self, weights: FloatArray, rng: np.random.Generator, count: int) -> FloatArray:
+    def draw(self, weights: FloatArray, rng: np.random.Generator, count: int) -> Singles:
         """Coefficients × draws, in mirrored pairs that share a point of the grid. `count` is even."""
         half, bases = count // 2, len(self.base_root)
         cumulative = weights.cumsum()
         point = np.searchsorted(cumulative, (np.arange(half) + rng.random()) / half * cumulative[-1])
-        scale = point // len(CONSTANTS)
-        noise = rng.standard_normal((len(self.centre), half))
-        constant = self.constant_mean.ravel()[point]
-        wobble = np.sqrt(self.constant_variance.ravel()[point]) * noise[bases]
-        slope = self.axis_slope[scale].T
-        middle = self.response @ np.vstack([constant, self.axis_mean[scale].T + slope * constant])
-        middle += self.centre[:, None]
-        axes = slope * wobble + np.sqrt(self.axis_variance)[scale].T * noise[bases + 1 :]
-        away = self.response @ np.vstack([wobble, axes])
-        away[:bases] += self.base_root @ noise[:bases]
+        at_scale = (point // len(CONSTANTS) == np.arange(len(SCALES))[:, None]).astype(np.float32)
+        to_axes = self.response[:, 1:]
+        at_zero = single(self.centre[:, None] + to_axes @ self.axis_mean.T)
+        per_constant = single(self.response[:, :1] + to_axes @ self.axis_slope.T)
+        middle = at_zero @ at_scale + per_constant @ (at_scale * single(self.constant_mean.ravel()[point]))
+
+        noise = rng.standard_normal((len(self.centre), half), np.float32)
+        noise[bases] *= np.sqrt(self.constant_variance.ravel()[point])
+        noise[bases + 1 :] *= single(np.sqrt(self.axis_variance.T)) @ at_scale
+        away = single(to_axes) @ noise[bases + 1 :] + per_constant @ (at_scale * noise[bases])
+        away[:bases] += single(self.base_root) @ noise[:bases]
         return np.hstack([middle + away, middle - away])
 
 

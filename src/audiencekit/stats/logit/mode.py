@@ -10,7 +10,7 @@ from audiencekit.stats.logit.design import Block, Kind
 from audiencekit.stats.logit.gaussian import CellEvidence, Columns, covariance_root
 from audiencekit.stats.logit.prior import ScalePrior, scale_prior
 
-TOLERANCE = 0.05  # on the last step in any log odds or log standard deviation; the next is far smaller
+TOLERANCE = 0.1  # on the step in any log odds or log deviation; what is left is far below sampling error
 ROUNDS = 40
 
 
@@ -75,9 +75,12 @@ def _freedom(
 def _scale_step(
     prior: ScalePrior, causes: FloatArray, squares: FloatArray, freedom: FloatArray, resolution: FloatArray
 ) -> FloatArray:
-    """A scoring step. The marginal likelihood's slope in a log deviation is Σβ²/σ² less the degrees of freedom."""
+    """A Newton step. The marginal likelihood's slope in a log deviation is Σβ²/σ² less the degrees of freedom."""
     slope = (squares - freedom) @ prior.loadings - causes
-    curvature = 2 * resolution * np.maximum(squares, freedom)
-    move = np.linalg.solve((prior.loadings.T * curvature) @ prior.loadings + np.eye(len(causes)), slope)
+    # Each block's own second derivative, with a floor where the likelihood is not concave.
+    observed = 2 * (2 * resolution - 1) * squares + 2 * (1 - resolution) * freedom
+    curvature = np.maximum(observed, resolution * np.sqrt(squares * freedom))
+    root = covariance_root((prior.loadings.T * curvature) @ prior.loadings, 1.0)
+    move = root @ (slope @ root)
     shortened: FloatArray = move / max(1.0, np.abs(prior.loadings @ move).max())
     return shortened

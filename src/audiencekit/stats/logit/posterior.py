@@ -4,16 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.stats.logit.arms import Arms, logistic
 from audiencekit.stats.logit.design import Block, Design
 from audiencekit.stats.logit.gaussian import CellEvidence, Columns
-from audiencekit.stats.logit.mixture import Mixture, ShiftEvidence, mix_over_scales, shift_evidence
+from audiencekit.stats.logit.mixture import Mixture, ShiftEvidence, Singles, mix_over_scales, shift_evidence, single
 from audiencekit.stats.logit.mode import find_mode
-
-Singles = NDArray[np.float32]
 
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
 
@@ -33,14 +30,14 @@ class Sample:
 
     def chances(self, cells: IntArray, arm: int) -> Singles:
         """Cells × draws."""
-        rows, carried = self.columns.matrix[cells].astype(np.float32), self.carried[arm][:, cells, None]
+        rows, carried = single(self.columns.matrix[cells]), self.carried[arm][:, cells, None]
         log_odds = np.hstack([rows * carried[0], rows[:, : self.columns.shifts] * carried[1]]) @ self.coefficients
         log_odds += self.level[arm, cells, None]
         for source in range(arm + 1):
             noise = self.noise[source, cells]
             noise *= self.own_root[arm, source, cells, None]
             log_odds += noise
-        return logistic(log_odds)
+        return logistic(log_odds, out=log_odds)
 
 
 @dataclass(frozen=True)
@@ -66,7 +63,7 @@ class Posterior:
         means: FloatArray = at_nodes @ (_NODE_WEIGHTS / _NODE_WEIGHTS.sum())
         return means
 
-    def sample(self, coefficients: FloatArray, rng: np.random.Generator) -> Sample:
+    def sample(self, coefficients: Singles, rng: np.random.Generator) -> Sample:
         """Add the cells' own terms to draws of the coefficients."""
         cells, count = len(self.columns.matrix), coefficients.shape[1]
         carried, own = self.evidence.in_arms(self.arms.loading)
@@ -75,10 +72,10 @@ class Posterior:
         own_root = np.array([[first, np.zeros(cells)], [shared, np.sqrt(np.maximum(own[1, 1] - shared**2, 0))]])
         return Sample(
             self.columns,
-            coefficients.astype(np.float32),
-            (self.arms.loading * self.evidence.own_variance @ self.evidence.information).astype(np.float32),
-            carried.astype(np.float32),
-            (own_root * (2 * rng.integers(2, size=(2, cells)) - 1)).astype(np.float32),
+            coefficients,
+            single(self.arms.loading * self.evidence.own_variance @ self.evidence.information),
+            single(carried),
+            single(np.copysign(1, rng.random((2, cells)) - 0.5) * own_root),
             sliding_window_view(rng.standard_normal((2, count + cells), np.float32), count, axis=1),
         )
 
