@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 Codes = NDArray[np.int64]
+_FEW_ROWS = 500  # up to here Python is quicker than a call into Polars
 _SMALL_RANGE = 10_000
 
 
@@ -31,22 +32,24 @@ class Distinct:
 
 
 def factorize(column: pl.Series) -> tuple[list[Any], Codes]:
-    if column.dtype.is_integer() and len(column) and not column.null_count() and column.dtype != pl.Int128:
-        stored = column.to_numpy()
-        if (least := int(stored.min())) >= 0 and int(stored.max()) - least < _SMALL_RANGE:
-            offsets = (stored - least).astype(np.int64, copy=False)
-            present = np.bincount(offsets) > 0
-            return [least + int(offset) for offset in np.flatnonzero(present)], (present.cumsum() - 1)[offsets]
-    if isinstance(column.dtype, pl.Categorical | pl.Enum | pl.Null):
-        column = column.cast(pl.String)
-    elif column.dtype == pl.Float32:
+    if column.dtype == pl.Float32:
         column = column.cast(pl.String).cast(pl.Float64)  # keeps 0.1 from becoming 0.10000000149
-    distinct = column.unique().drop_nulls()
-    if column.dtype == pl.String:
-        places = column.cast(pl.Enum(distinct)).to_physical()
+    if len(column) <= _FEW_ROWS:
+        places: dict[Any, int] = {}
+        codes = [-1 if value is None else places.setdefault(value, len(places)) for value in column.to_list()]
+        return list(places), np.array(codes, np.int64)
+    if column.dtype.is_integer() and column.dtype not in (pl.Int128, pl.UInt128) and not column.null_count():
+        stored = column.to_numpy()
+        if stored.min() >= 0 and stored.max() < _SMALL_RANGE:
+            stored = stored.astype(np.int64, copy=False)
+            present = np.bincount(stored) > 0
+            return np.flatnonzero(present).tolist(), (present.cumsum() - 1)[stored]
+    if isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum | pl.Null):
+        categories = pl.Categories.random()
+        coded = column.cast(pl.String).cast(pl.Categorical(categories))
+        values, ranks = categories.to_series(), coded.to_physical()
     else:
-        places = column.rank("dense") - 1
-        distinct = distinct.sort()
+        values, ranks = column.unique().drop_nulls().sort(), column.rank("dense") - 1
     if column.null_count():
-        places = places.cast(pl.Int64).fill_null(-1)
-    return distinct.to_list(), places.to_numpy().astype(np.int64)
+        ranks = ranks.cast(pl.Int64).fill_null(-1)
+    return values.to_list(), ranks.to_numpy().astype(np.int64)

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, timedelta
+from functools import lru_cache
 
 from audiencekit.tables.numbers import plain_digits
 
@@ -19,7 +20,7 @@ _NAMES = (
     "november novembre noviembre",
     "december dezember décembre diciembre",
 )
-_CLOCK = re.compile(r"(?:t|,?\s+)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?$")
+CLOCK = r"(?i)(?:t|,?\s+)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?\s*$"
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _SERIAL_DAYS = range(20_000, 80_000)  # 1954 to 2119
 _SERIAL_ZERO = date(1899, 12, 30)
@@ -72,7 +73,7 @@ def _in_any_order(text: str, parts: list[str]) -> date | None:
 
 def date_readings(written: str) -> dict[str, date]:
     """The date under each order of day and month with which the text is one."""
-    text = _WEEKDAY.sub("", _CLOCK.sub("", plain_digits(written[:80]).casefold()))
+    text = _WEEKDAY.sub("", re.sub(CLOCK, "", plain_digits(written[:80]).casefold()))
     parts = re.findall(r"[0-9]+|[^\W\d_²³¹]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b|\b(of|de)\b|[年月日]", " ", text))
     if re.fullmatch(r"[0-9]{1,2}([-/.]) ?[0-9]{1,2}\1 ?([0-9]{2}|[0-9]{4})", text):
         first, second, year = parts
@@ -89,6 +90,7 @@ def could_be_year_first(text: str) -> bool:
     return bool(re.fullmatch(r"\d\d-\d\d-\d\d", text.strip()) and _date(*text.strip().split("-")))
 
 
+@lru_cache(maxsize=4096)
 def looks_like_date(text: str) -> bool:
     """Whether a spreadsheet could have made this of a band: 11-20 becomes Nov-20, 20-Nov or a whole date."""
     short = re.fullmatch(r"\d{1,2}[-. ] ?([^\W\d]{3,4})\.?|([^\W\d]{3,4})[-. ] ?\d{2}", text.casefold())

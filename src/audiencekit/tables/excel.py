@@ -72,7 +72,7 @@ def _read(path: Path, sheet: str | int | None, wanted: Wanted) -> tuple[pl.DataF
             stored = typed.to_series(place).gather(lines - top - 2)
             if stored.dtype == pl.Float64 and stored.null_count() == columns[column].null_count():
                 columns[column] = stored
-    return pl.DataFrame({LINE: lines, **columns}), Origin(name, stored_numbers=True, dropped=dropped)
+    return pl.DataFrame({LINE: lines, **columns}), Origin(name, dropped=dropped)
 
 
 def read_workbook(path: Path, sheet: str | int | None, wanted: Wanted) -> tuple[pl.DataFrame, Origin]:

@@ -21,7 +21,7 @@ def _texts(column: Distinct) -> list[str]:
 
 
 def _refuse_dates_among_bands(column: Distinct, texts: list[str]) -> None:
-    dates = [place for place, text in enumerate(texts) if looks_like_date(text)]
+    dates = [place for place, text in enumerate(texts) if looks_like_date(text) and not is_band(text)]
     bands = [text for place, text in enumerate(texts) if dates and place not in dates and is_band(text)]
     # Among bands of income, 45000 is an amount. Among ages it is a date's serial number.
     if bands and any(sum(map(str.isdigit, band)) > 6 or "k" in band.lower() for band in bands):

@@ -23,7 +23,7 @@ def _pattern(mark: str, thousands: str) -> str:
 PATTERNS = {"point": _pattern("[.]", ","), "comma": _pattern(",", "[.]")}
 _COMPILED = {mark: re.compile(pattern) for mark, pattern in PATTERNS.items()}
 _NOT_DIGITS = {"point": f",|{_GAP}", "comma": f"[.]|{_GAP}"}
-_EITHER = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1.234 and 1,234
+EITHER_MARK = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1.234 and 1,234
 _TO_ASCII = {**{0xFF01 + step: 0x21 + step for step in range(94)}, ord("−"): ord("-")}
 
 
@@ -62,12 +62,8 @@ def marks_shown(texts: Iterable[str]) -> set[str]:
     return marks
 
 
-def either_mark(text: nw.Expr) -> nw.Expr:
-    return text.str.contains(_EITHER)
-
-
 def proves(text: nw.Expr, mark: str) -> nw.Expr:
-    return text.str.contains(PATTERNS[mark]) & text.str.contains("[.,]") & ~either_mark(text)
+    return text.str.contains(PATTERNS[mark]) & text.str.contains("[.,]") & ~text.str.contains(EITHER_MARK)
 
 
 def number_expression(text: nw.Expr, mark: str | None, *, stated: bool) -> nw.Expr:
@@ -78,5 +74,5 @@ def number_expression(text: nw.Expr, mark: str | None, *, stated: bool) -> nw.Ex
         fits = text.str.contains(PATTERNS[each])
         digits = text.str.replace_all(_NOT_DIGITS[each], "")
         digits = digits.str.replace_all(",", ".", literal=True) if each == "comma" else digits
-        values.append(nw.when(fits if mark else fits & ~either_mark(text)).then(digits))
+        values.append(nw.when(fits if mark else fits & ~text.str.contains(EITHER_MARK)).then(digits))
     return nw.coalesce(values).cast(nw.Float64)

@@ -11,6 +11,7 @@ from polars.io.plugins import register_io_source
 
 from audiencekit.errors import InputError
 from audiencekit.record import Record
+from audiencekit.tables.conventions import Conventions
 from audiencekit.tables.frames import collected
 from audiencekit.tables.headers import Wanted
 from audiencekit.tables.identifiers import identifier_expression
@@ -18,7 +19,7 @@ from audiencekit.tables.numbers import SPACES, number_expression
 from audiencekit.tables.read import as_source, file_format, load, open_lazy
 from audiencekit.tables.source import LINE, Origin, Source, TableLike
 from audiencekit.tables.table import Table
-from audiencekit.tables.values import labelled_number
+from audiencekit.tables.values import decimal_mark, labelled_numbers
 
 _SAMPLE_ROWS = 100_000  # from which a column of text shows its decimal mark
 
@@ -75,17 +76,14 @@ class Scan:
         value, labels = nw.col(column), self._origin.labels.get(column, {})
         if self._schema[column].is_numeric() or self._schema[column] == nw.Boolean:
             number = value.cast(nw.Float64)
-            for code in labels:
-                if (meant := labelled_number(code, labels)) != code and not isinstance(code, str):
-                    number = (
-                        nw.when(value != code)
-                        .then(number)
-                        .otherwise(nw.when(value == code).then(nw.lit(meant, nw.Float64)))
-                    )
+            for code, meant in labelled_numbers(labels).items():
+                number = nw.when(value == code).then(nw.lit(meant, nw.Float64)).otherwise(number)
         else:
-            sample = self._table(self._collected(self._numbered.head(_SAMPLE_ROWS)), summary=False)
+            sample = self._collected(self.frame.head(_SAMPLE_ROWS))
+            conventions = Conventions(sample, self._origin, self._source)
+            mark, _ = decimal_mark(sample[column].cast(pl.String).str.strip_chars(SPACES), conventions)
             text = value.cast(nw.String).str.strip_chars(SPACES)
-            number = number_expression(text, sample.decimal_mark(column), stated=bool(self._source.decimal))
+            number = number_expression(text, mark, stated=bool(self._source.decimal))
         return nw.when(number.is_finite()).then(number).alias(column)
 
     def identifier(self, column: str) -> nw.Expr:
@@ -93,7 +91,12 @@ class Scan:
 
     def collect(self, summary: nw.LazyFrame[Any]) -> Table:
         """A small result as a table. Its record lists the rows that were not data, and no input."""
-        return self._table(self._collected(summary), summary=True)
+        frame = self._collected(summary)
+        origin = self._stream.origin if self._stream else self._origin
+        # Codes that the query turned to text must meet their labels again.
+        if coded := [name for name in origin.labels if name in frame.columns and self._schema[name].is_numeric()]:
+            frame = frame.with_columns(pl.col(coded).cast(pl.Float64))
+        return Table(frame, origin, self._source, Record(dropped=origin.dropped), self._locate)
 
     def _collected(self, frame: nw.LazyFrame[Any]) -> pl.DataFrame:
         try:
@@ -102,13 +105,6 @@ class Scan:
             if self._stream and self._stream.refusal:
                 raise self._stream.refusal from None
             raise
-
-    def _table(self, frame: pl.DataFrame, *, summary: bool) -> Table:
-        origin = self._stream.origin if self._stream else self._origin
-        # Codes that the query turned to text must meet their labels again.
-        coded = [name for name in origin.labels if name in frame.columns and self._schema[name].is_numeric()]
-        frame = frame.with_columns(pl.col(coded).cast(pl.Float64)) if coded else frame
-        return Table(frame, origin, self._source, Record(dropped=origin.dropped), self._locate if summary else None)
 
     def _locate(self, value: pl.Series) -> int | None:
         """The first line that holds a refused value. An engine's rows have no order, and so no line."""

@@ -13,6 +13,7 @@ from audiencekit.record import Dropped
 MOST_ROWS = 20_000_000  # of a table that is held in memory
 MOST_BYTES = 1_000_000_000  # of its file, once unpacked
 MOST_COLUMNS = 20_000
+MOST_DISTINCT = 100_000  # values in a column of levels, exposures or dates
 LINE = "\x00line"  # the column that carries each row's place in its file; no header can spell it
 
 
@@ -49,7 +50,6 @@ class Origin:
     orders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of ordered categories
     separator: str | None = None
     sample: Sequence[Sequence[str]] = ()  # a text file's first rows, with the columns that nobody asked for
-    stored_numbers: bool = False  # numbers that share a column with text were turned to text, with a point
     dropped: tuple[Dropped, ...] = ()
 
 

@@ -17,6 +17,7 @@ _WHOLE = re.compile(r"(-?\d+)[.,]00?")
 _EXPONENT = re.compile(r"-?\d(\.\d+)?[eE][-+]\d\d?")
 
 
+@lru_cache(maxsize=4096)
 def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
 

@@ -12,16 +12,18 @@ from numpy.typing import NDArray
 
 from audiencekit.errors import InputError
 from audiencekit.record import Record
-from audiencekit.tables import numbers, values
+from audiencekit.tables import values
 from audiencekit.tables.column import Codes, Distinct, factorize
-from audiencekit.tables.dates import date_readings
+from audiencekit.tables.conventions import Conventions
+from audiencekit.tables.dates import CLOCK
 from audiencekit.tables.identifiers import LARGEST_EXACT, ROUNDED, identifier_expression
 from audiencekit.tables.levels import read_levels
-from audiencekit.tables.source import LINE, Origin, Source
+from audiencekit.tables.source import LINE, MOST_DISTINCT, Origin, Source
 from audiencekit.tables.spelling import as_text, level_key
 
 _NAMES_A_COUNT = re.compile(r"(?i)count$|impressions|frequency")
-_EVIDENCE_ROWS = 2_000  # of other columns, when one column cannot settle its own spelling
+_ANSWER_CODES = {1, 2, 8, 9, 97, 98, 99, 998, 999}  # yes, no, and the usual codes for no answer
+_UNREADABLE = (pl.List, pl.Array, pl.Struct, pl.Object, pl.Binary, pl.Duration)
 
 
 class Table:
@@ -37,6 +39,7 @@ class Table:
     ) -> None:
         """`locate` is for rows that summarise a larger source: it finds the line that holds a value."""
         self._frame, self._origin, self._source, self._locate = frame, origin, source, locate
+        self._conventions = Conventions(frame, origin, source)
         self.name, self.record = origin.name, record
         self.columns = [column for column in frame.columns if column != LINE]
 
@@ -119,22 +122,17 @@ class Table:
 
     def exposures(self, column: str, *, required: bool = False) -> pl.Series:
         """Counts, with yes as 1 and no as 0."""
-        stored, labelled = self._stored(column), column in self._origin.labels
-        if stored.dtype == pl.Boolean or (stored.dtype.is_numeric() and not labelled):
+        stored = self._stored(column)
+        if stored.dtype == pl.Boolean or (stored.dtype.is_numeric() and column not in self._origin.labels):
             found = _as_float(stored)
-        elif stored.dtype.is_temporal():
-            self._refuse_first(column, stored.is_not_null(), values.NOT_AN_EXPOSURE)
-            found = _as_float(stored.to_physical())
         else:
             distinct = self._distinct(column)
-            parsed = values.read_exposures(distinct, self._source.decimal, partial(self._decimal_mark, column))
-            found = distinct.spread(parsed, pl.Float64)
+            found = distinct.spread(values.read_exposures(distinct, self._conventions), pl.Float64)
         counts = found.to_numpy()
-        self._refuse_first(
-            column, (counts < 0) | (np.floor(counts) < counts) | np.isinf(counts), values.NOT_AN_EXPOSURE
-        )
-        if found.min() == 1 and found.max() == 2 and not labelled and not _NAMES_A_COUNT.search(column):
-            problem = "The column holds only 1 and 2, which looks like codes for yes and no. Recode them as 1 and 0."
+        wrong = (counts < 0) | (np.floor(counts) < counts) | np.isinf(counts)
+        self._refuse_first(column, wrong, values.NOT_AN_EXPOSURE)
+        if found.min() == 1 and not _NAMES_A_COUNT.search(column) and set(found.drop_nulls().unique()) <= _ANSWER_CODES:
+            problem = "The column has 1 and 2 but no 0, which looks like codes for yes and no. Recode them as 1 and 0."
             self._refuse_first(column, counts == 2, problem)
         return self._finished(column, found, required)
 
@@ -142,25 +140,26 @@ class Table:
         stored = self._stored(column)
         if isinstance(stored.dtype, pl.Date | pl.Datetime):
             return self._finished(column, stored.dt.date(), required)
-        distinct = self._distinct(column)
-        parsed = values.read_dates(distinct, self._source.dates, self._date_orders)
-        return self._finished(column, distinct.spread(parsed, pl.Date), required)
-
-    def decimal_mark(self, column: str) -> str | None:
-        """The mark by which a column of text reads 1.234 and 1,234, if anything settles it."""
-        text = nw.col(column).cast(nw.String).str.strip_chars(numbers.SPACES)
-        doubtful = nw.from_native(self._frame, eager_only=True).select(text).filter(numbers.either_mark(text))
-        return self._source.decimal or self._decimal_mark(column, doubtful[column].min() or "")
+        # Without their times of day, a log's timestamps have few distinct values.
+        distinct = self._distinct(column, stored.str.replace(CLOCK, "") if stored.dtype == pl.String else stored)
+        return self._finished(
+            column, distinct.spread(values.read_dates(distinct, self._conventions), pl.Date), required
+        )
 
     def _stored(self, column: str) -> pl.Series:
         stored = self._frame[column]
-        if stored.dtype.is_nested() or stored.dtype in (pl.Object, pl.Binary):
+        if isinstance(stored.dtype, _UNREADABLE):
             raise InputError(f'{self.name}: column "{column}" holds {stored.dtype}. Give it as text or numbers.')
         return stored
 
-    def _distinct(self, column: str) -> Distinct:
-        labels = self._origin.labels.get(column, {})
-        return Distinct(*factorize(self._stored(column)), labels, partial(self.refuse, column))
+    def _distinct(self, column: str, stored: pl.Series | None = None) -> Distinct:
+        found, codes = factorize(self._stored(column) if stored is None else stored)
+        if len(found) > MOST_DISTINCT:
+            raise InputError(
+                f'Column "{column}" in {self.name} has {len(found):,} different values, and the limit is '
+                f"{MOST_DISTINCT:,}. Check that it is the right column, and not an ID."
+            )
+        return Distinct(found, codes, self._origin.labels.get(column, {}), partial(self.refuse, column))
 
     def _refuse_first(self, column: str, wrong: pl.Series | NDArray[np.bool_], problem: str) -> None:
         if wrong.any():
@@ -173,51 +172,14 @@ class Table:
 
     def _numbers(self, column: str, *, percentages: bool) -> pl.Series:
         stored = self._stored(column)
-        if stored.dtype.is_numeric() and column in self._origin.labels:
-            distinct = self._distinct(column)
-            stored = distinct.spread([values.labelled_number(v, distinct.labels) for v in distinct.values], pl.Float64)
+        if stored.dtype.is_numeric() and (labels := self._origin.labels.get(column)):
+            stored = stored.cast(pl.Float64).replace(values.labelled_numbers(labels))
         if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
             found = _as_float(stored)
         else:
-            found = self._numbers_in_text(column, percentages)
+            found = values.read_numbers(stored, percentages, self._conventions, partial(self._refuse_first, column))
         self._refuse_first(column, np.isinf(found.to_numpy()), "Give a finite number.")
         return found
-
-    def _numbers_in_text(self, column: str, percentages: bool) -> pl.Series:
-        stored, stated = self._frame[column].cast(pl.String), self._source.decimal
-        found = stored.cast(pl.Float64, strict=False)
-        # Most files are plain. Polars reads those at once, and one value that is not like 1.234 proves the point.
-        if stated != "comma" and found.null_count() == stored.null_count():
-            pointed = stored.filter(stored.str.contains(".", literal=True))
-            if stated or pointed.is_empty() or "point" in numbers.marks_shown(pointed.head(100)):
-                return _as_float(found)
-        return values.read_numbers(
-            stored, percentages, stated, partial(self._decimal_mark, column), partial(self._refuse_first, column)
-        )
-
-    def _decimal_mark(self, column: str, doubtful: str) -> str | None:
-        """What the column proves, or else the rest of the file, or else the format, for a value like `doubtful`."""
-        text = nw.col(column).cast(nw.String).str.strip_chars(numbers.SPACES + "%")
-        frame = nw.from_native(self._frame, eager_only=True)
-        proofs = frame.select(**{mark: numbers.proves(text, mark).any() for mark in numbers.PATTERNS})
-        marks = {mark for mark in numbers.PATTERNS if proofs[mark][0]}
-        marks = marks or {mark for texts in self._other_texts() for mark in numbers.marks_shown(texts)}
-        if marks:
-            return marks.pop() if len(marks) == 1 else None
-        usual = self._origin.stored_numbers if "." in doubtful else self._origin.separator == ","
-        return "point" if usual else None
-
-    def _date_orders(self) -> set[str]:
-        found = (date_readings(text) for texts in self._other_texts() for text in texts if "." not in text)
-        return {order for each in found if len(each) == 1 for order in each}
-
-    def _other_texts(self) -> list[set[str]]:
-        """The distinct values of each column of text, and of the first rows of the columns that were left out."""
-        kept = [
-            column.unique().drop_nulls().sort().head(_EVIDENCE_ROWS) for column in self._frame.select(pl.col(pl.String))
-        ]
-        rows = [row for row in self._origin.sample if len(row) == len(self._origin.sample[0])]
-        return [*map(set, kept), *map(set, zip(*rows, strict=True))]
 
 
 def _as_float(stored: pl.Series) -> pl.Series:

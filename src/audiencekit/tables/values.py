@@ -1,8 +1,10 @@
 """A column of text or labelled codes as numbers, exposures or dates."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from datetime import date
+from functools import cache, partial
 from typing import Any
 
 import narwhals as nw
@@ -10,18 +12,22 @@ import polars as pl
 
 from audiencekit.tables.answers import is_unanswered, yes_or_no
 from audiencekit.tables.column import Distinct
+from audiencekit.tables.conventions import Conventions
 from audiencekit.tables.dates import ORDERS, could_be_year_first, date_readings
-from audiencekit.tables.numbers import SPACES, either_mark, is_blank, number_expression, readings
+from audiencekit.tables.numbers import EITHER_MARK, SPACES, is_blank, marks_shown, number_expression, readings
 from audiencekit.tables.source import settle_with
 from audiencekit.tables.spelling import NO_NUMBER, as_text
 
 NOT_AN_EXPOSURE = "Give yes or no, true or false, or a whole count from 0, and leave it blank if it was not measured."
 
 
-def labelled_number(code: Any, labels: Mapping[Any, str]) -> Any:
-    """A code labelled "Refused" is no number, and one labelled "250" is that number."""
-    label = labels.get(code, "").strip()
-    return None if is_unanswered(label) else float(label) if re.fullmatch("[0-9]+", label) else code
+def labelled_numbers(labels: Mapping[Any, str]) -> dict[float, float | None]:
+    """The codes that do not stand for themselves: one labelled "Refused" is no number, and "250" is 250."""
+    return {
+        float(code): None if is_unanswered(label) else float(label)
+        for code, label in labels.items()
+        if not isinstance(code, str) and (is_unanswered(label) or label.strip().isdecimal())
+    }
 
 
 def labelled_exposure(code: Any, labels: Mapping[Any, str]) -> Any:
@@ -37,7 +43,7 @@ def labelled_exposure(code: Any, labels: Mapping[Any, str]) -> Any:
         return answer
     answered = {other for other, text in labels.items() if not is_unanswered(text)}
     is_count = code == 0 or answered <= {0, 1} or as_text(code) in re.findall("[0-9]+", label)
-    return code if is_count else labelled_number(code, labels) if label.isdigit() else f"label {label}"
+    return code if is_count else label if label.isdecimal() else f"label {label}"
 
 
 def ambiguous_number(text: str) -> str:
@@ -45,24 +51,36 @@ def ambiguous_number(text: str) -> str:
     return f"It could be {point:g} or {comma:g}. {settle_with('decimal', 'point', 'comma')}"
 
 
+def _plain_numbers(stored: pl.Series, stated: str | None) -> pl.Series | None:
+    """Most columns are digits and points, and one value that is not like 1.234 proves what the points are."""
+    found = stored.cast(pl.Float64, strict=False)
+    if stated == "comma" or found.null_count() > stored.null_count():
+        return None
+    pointed = stored.filter(stored.str.contains(".", literal=True))
+    return found.fill_nan(None) if pointed.is_empty() or "point" in marks_shown(pointed.head(100)) else None
+
+
+def decimal_mark(text: pl.Series, conventions: Conventions) -> tuple[str | None, pl.Series]:
+    """The mark for a column of trimmed text, if anything settles it, and which of its rows need one."""
+    doubtful = text.str.contains(EITHER_MARK)
+    return conventions.decimal_mark(text, str(text.filter(doubtful).min())), doubtful
+
+
 def read_numbers(
-    stored: pl.Series,
-    percentages: bool,
-    stated: str | None,
-    settle: Callable[[str], str | None],
-    refuse_first: Callable[[pl.Series, str], None],
+    stored: pl.Series, percentages: bool, conventions: Conventions, refuse_first: Callable[[pl.Series, str], None]
 ) -> pl.Series:
     """Numbers in any spelling. Weights may all differ, so this works on the whole column and not value by value."""
+    stored, stated = stored.cast(pl.String), conventions.source.decimal
+    if (plain := _plain_numbers(stored, stated)) is not None:
+        return plain
     text = stored.str.normalize("NFKC").str.replace("−", "-", literal=True).str.strip_chars(SPACES).alias("text")
     marked = text.str.ends_with("%")
     if percentages:
         text = text.str.strip_suffix("%").str.strip_chars(SPACES)
     frame, digits = nw.from_native(text.to_frame(), eager_only=True), nw.col("text")
-    doubtful = frame.select(either_mark(digits)).to_polars().to_series()
-    example = text.filter(doubtful).first()
-    mark = stated or (settle(str(example)) if example else None)
-    if example and not mark:
-        refuse_first(doubtful, ambiguous_number(str(example)))
+    mark, doubtful = decimal_mark(text, conventions)
+    if not mark and doubtful.any():
+        refuse_first(doubtful, ambiguous_number(text.filter(doubtful)[0]))
     found = frame.select(number_expression(digits, mark, stated=bool(stated))).to_polars().to_series()
     unread = found.is_null() & ~text.str.to_lowercase().is_in(sorted(NO_NUMBER))
     if unread.any():
@@ -76,28 +94,31 @@ def read_numbers(
     return found.zip_with(~marked, found / 100) if marked.any() else found
 
 
-def read_exposures(column: Distinct, stated: str | None, settle: Callable[[str], str | None]) -> list[float | None]:
+def read_exposures(column: Distinct, conventions: Conventions) -> list[float | None]:
+    meant = [labelled_exposure(code, column.labels) for code in column.values] if column.labels else column.values
     exposures: list[float | None] = []
     problems = {}
-    for place, code in enumerate(column.values):
-        value = labelled_exposure(code, column.labels) if column.labels else code
-        if isinstance(value, str):
-            found = readings(value)
-            if len(set(found.values())) > 1 and not (mark := stated or settle(value)):
-                problems[place] = ambiguous_number(value)
-            elif len(set(found.values())) > 1:
-                found = {mark: found[mark]} if mark else {}
-            number = next(iter(found.values())) if found else yes_or_no(value)
-            if number is None and not is_blank(value):
-                problems[place] = NOT_AN_EXPOSURE
-            value = number
-        exposures.append(None if value is None else float(value))
+    settled = cache(partial(conventions.decimal_mark, pl.Series([str(value).strip() for value in meant])))
+    for place, value in enumerate(meant):
+        if value is None or isinstance(value, int | float):
+            exposures.append(None if value is None or math.isnan(value) else float(value))
+            continue
+        text = str(value)
+        found = readings(text)
+        if len(set(found.values())) > 1:
+            if mark := settled("," if "," in text else "."):
+                found = {mark: found[mark]}
+            else:
+                problems[place] = ambiguous_number(text)
+        exposures.append(next(iter(found.values())) if found else yes_or_no(text))
+        if exposures[-1] is None and not is_blank(text):
+            problems[place] = NOT_AN_EXPOSURE
     column.refuse(problems)
     return exposures
 
 
-def read_dates(column: Distinct, stated: str | None, elsewhere: Callable[[], set[str]]) -> list[date | None]:
-    """`elsewhere` gives the orders of day and month that the table's other columns prove."""
+def read_dates(column: Distinct, conventions: Conventions) -> list[date | None]:
+    stated = conventions.source.dates
     texts = [as_text(column.labels.get(value, value)) for value in column.values]
     found = [date_readings(text) for text in texts]
     problem = "It is not a date. Write dates like 2024-01-31."
@@ -114,7 +135,7 @@ def read_dates(column: Distinct, stated: str | None, elsewhere: Callable[[], set
         problem = f"It is not {expected}, {other}. Write every date the same way, such as 2024-01-31."
         column.refuse({place: problem for place, each in enumerate(found) if each and expected not in each})
     doubtful = {place: each for place, each in enumerate(found) if len(set(each.values())) > 1}
-    orders = {stated} if stated else proven or (elsewhere() if doubtful else set())
+    orders = {stated} if stated else proven or (conventions.date_orders() if doubtful else set())
     if len(orders) != 1:
         column.refuse({place: _ambiguous_date(each) for place, each in doubtful.items()})
     order = min(orders, default=ORDERS[0])
