@@ -13,15 +13,23 @@ if TYPE_CHECKING:
     from audiencekit.reach.result import ReachFit
     from audiencekit.reach.study.api import reach_study
     from audiencekit.reach.trees_options import DeirOptions
+    from audiencekit.readership.api import issue_audiences
+    from audiencekit.readership.result import IssueAudiences
+    from audiencekit.readership.sizing import survey_size
     from audiencekit.readership.waves import Waves
     from audiencekit.regression.api import enriched_regression
     from audiencekit.report.files import save
+    from audiencekit.stats.james_stein import james_stein
     from audiencekit.tables import Source
 
 # Names load on first use, so that importing the package loads no numerical library.
 _HOMES: dict[str, str] = {
     "Source": "tables",
     "Waves": "readership.waves",
+    "issue_audiences": "readership.api",
+    "IssueAudiences": "readership.result",
+    "james_stein": "stats.james_stein",
+    "survey_size": "readership.sizing",
     "reach_study": "reach.study.api",
     "incremental_reach": "reach.api",
     "campaign_reach": "reach.api",
@@ -39,6 +47,7 @@ __all__ = [
     "Counted",
     "DeirOptions",
     "InputError",
+    "IssueAudiences",
     "Logged",
     "Margins",
     "ReachFit",
@@ -48,9 +57,12 @@ __all__ = [
     "campaign_reach",
     "enriched_regression",
     "incremental_reach",
+    "issue_audiences",
+    "james_stein",
     "plan_panels",
     "reach_study",
     "save",
+    "survey_size",
 ]
 
 

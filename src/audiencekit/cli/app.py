@@ -10,7 +10,8 @@ from typing import Annotated
 from cyclopts import App, CycloptsError, Parameter
 
 from audiencekit.cli.config import read_config
-from audiencekit.cli.demo import demo
+from audiencekit.cli.demo import run_demo
+from audiencekit.cli.issues import issues, survey_size
 from audiencekit.cli.options import split_sheet
 from audiencekit.cli.plan import plan
 from audiencekit.cli.reach import reach
@@ -28,10 +29,17 @@ app = App(
     exit_on_error=False,
     print_error=False,
 )
-app.command(demo)
 app.command(reach)
+app.command(issues)
+app.command(survey_size)
 app.command(plan)
 app.command(study)
+
+
+@app.command
+def demo(folder: Annotated[Path, Parameter(help="Where to write the files.")] = Path("audiencekit-demo")) -> None:
+    """Write synthetic files to use as templates, analyse them and save the reports."""
+    run_demo(folder, run)
 
 
 @app.meta.default

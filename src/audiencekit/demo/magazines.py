@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from audiencekit.stats.arrays import FloatArray
+from audiencekit.stats.arrays import FloatArray, IntArray
 
 LAST_SURVEY_WEEK = dt.date(2025, 12, 22)  # a Monday; issues still in the field by then are provisional
 SKIPPED_SURVEY_WEEK = dt.date(2025, 8, 4)
@@ -62,14 +62,14 @@ def _readings(title: Title, rng: np.random.Generator) -> pl.DataFrame:
     weeks_left = np.array([(LAST_SURVEY_WEEK - day).days // 7 for day in mondays])[:, None] - np.arange(title.weeks)
     issue, age = np.nonzero((weeks_left >= 0) & (weeks_left != (LAST_SURVEY_WEEK - SKIPPED_SURVEY_WEEK).days // 7))
 
-    readers = {}
+    readers: dict[str, IntArray] = {}
     for group, sample_size in WEEKLY_SAMPLE.items():
         shares = _true_shares(title, group, appeal + rng.normal(0, 0.06, issues), pace)[issue, age]
         survey_week_error = rng.normal(0, 0.7, weeks_left.max() + 1)[weeks_left[issue, age]]
         shares *= np.exp(survey_week_error * np.sqrt((1 - shares) / shares / sample_size))
         readers[group] = rng.binomial(sample_size, shares)
 
-    series = [(None, None, sum(readers.values()), sum(WEEKLY_SAMPLE.values()))]
+    series = [(None, None, readers["men"] + readers["women"], sum(WEEKLY_SAMPLE.values()))]
     by_gender = [("gender", group, readers[group], WEEKLY_SAMPLE[group]) for group in WEEKLY_SAMPLE]
     return pl.concat(
         pl.select(
@@ -78,7 +78,7 @@ def _readings(title: Title, rng: np.random.Generator) -> pl.DataFrame:
             group=pl.lit(group, pl.String),
             issue_date=pl.Series(title.issue_dates).gather(issue),
             week=pl.Series(age + 1),
-            read=pl.Series(count / sample_size).round(5),
+            read=(pl.Series(count) / sample_size).round(5),
             sample_size=pl.lit(sample_size),
         )
         for breakdown, group, count, sample_size in [*series, *by_gender]

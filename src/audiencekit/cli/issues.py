@@ -1,0 +1,181 @@
+"""audiencekit issues, and audiencekit survey-size"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
+
+from audiencekit.cli.options import Output, Reading, Seed, deliver, names, share
+from audiencekit.errors import InputError
+from audiencekit.record import Record
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from audiencekit.readership.waves import Waves
+    from audiencekit.tables import Source
+
+# Each but the first is the result's method of that name.
+TableName = Literal[
+    "issues",
+    "titles",
+    "standouts",
+    "changes",
+    "skipped",
+    "readings",
+    "persistence",
+    "above-median",
+    "persistence-counts",
+    "mri-working",
+    "pace",
+    "pace-test",
+    "accumulation",
+    "seasonality",
+    "year-on-year",
+]
+
+
+@Parameter(name="*", group="Readings")
+@dataclass(frozen=True, kw_only=True)
+class SurveyOptions:
+    sample_size: float | None = None
+    """The effective sample size of readings that have none of their own."""
+    waves: bool = False
+    """The readings are single respondents' answers."""
+    by: list[str] | None = None
+    """With --waves, the demographics to break down by, such as gender,age."""
+    weight: str | None = None
+    """With --waves, the column of weights (default: weight). "none" counts everyone equally."""
+
+    def readings(self, source: "Source") -> "Source | Waves":
+        from audiencekit.readership.waves import Waves
+
+        if self.waves:
+            return Waves(source, names(self.by), None if self.weight == "none" else self.weight or Waves.weight)
+        if self.by or self.weight:
+            raise InputError("--by and --weight apply only with --waves. Readings bring their own breakdowns.")
+        return source
+
+
+@Parameter(name="*", group="Estimate")
+@dataclass(frozen=True, kw_only=True)
+class MethodOptions:
+    method: Literal["bayes", "mri", "raw"] = "bayes"
+    """A variance-components model, the paper's rule, or no shrinkage."""
+    weighting: Literal["indexed", "simple", "time-compensated"] = "indexed"
+    """How the weeks since publication count in an index."""
+    curve: Path | None = None
+    """Your accumulation curve (week, share), for time-compensated weighting or a schedule by week."""
+
+
+@Parameter(name="*", group="Release")
+@dataclass(frozen=True, kw_only=True)
+class ReleaseOptions:
+    final_week: list[str] | None = None
+    """The week after which an issue is final, as 8 or "Title=16". Repeat it for several titles."""
+    base: list[str] | None = None
+    """The period whose final issues average to the currency, as 2025-01-01,2025-06-30."""
+    previous: Path | None = None
+    """Last week's output. Its final figures carry forward unchanged."""
+    restate: bool = False
+    """Refit the final figures of --previous too."""
+
+    def final_weeks(self) -> int | dict[str, int] | None:
+        weeks = {}
+        for text in self.final_week or ():
+            title, _, week = text.rpartition("=")
+            if not week.strip().isdecimal():
+                raise InputError(f'--final-week is "{text}". Give a number of weeks, such as 8 or "Title=16".')
+            weeks[title] = int(week)
+        if "" in weeks and len(self.final_week or ()) > 1:
+            raise InputError('Give --final-week once for all titles, or as "Title=16" for each title.')
+        return weeks.get("", weeks or None)
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class ViewOptions:
+    table: TableName = "issues"
+    """Which table to print or save."""
+    schedule: Path | None = None
+    """Insertions (title, issue_date, cost) whose gross delivery is given in place of the table."""
+    schedule_by: Literal["insertion", "title", "total", "week"] = "insertion"
+    """How to sum up the schedule."""
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """One of the result's tables."""
+
+    table: "Callable[[], pl.DataFrame]"
+    record: Record
+
+
+def issues(
+    readings: Annotated[Path, Parameter(help="The share who read each issue, by week since publication.")],
+    *,
+    currency: Annotated[
+        Path | None, Parameter(help="Each title's average-issue audience, in people.", group="Readings")
+    ] = None,
+    survey: SurveyOptions = SurveyOptions(),
+    method: MethodOptions = MethodOptions(),
+    seed: Seed = 0,
+    release: ReleaseOptions = ReleaseOptions(),
+    view: ViewOptions = ViewOptions(),
+    output: Output = None,
+    reading: Reading = Reading(),
+) -> None:
+    """The audience of each issue of a magazine."""
+    from audiencekit.readership.api import issue_audiences
+    from audiencekit.readership.schedule import GROSS_NOTE
+
+    if view.schedule is None and view.schedule_by != "insertion":
+        raise InputError("--schedule-by applies only with --schedule.")
+    if view.schedule is not None and view.table != "issues":
+        raise InputError("--schedule and --table each choose what to give. Use one at a time.")
+    curve, weekly = reading.source(method.curve), view.schedule_by == "week"
+    result = issue_audiences(
+        survey.readings(reading.source(readings)),
+        reading.source(currency),
+        method=method.method,
+        sample_size=survey.sample_size,
+        weighting=method.weighting,
+        curve=None if weekly and method.weighting != "time-compensated" else curve,
+        final_week=release.final_weeks(),
+        base=names(release.base) or None,
+        previous=reading.source(release.previous),
+        restate=release.restate,
+        seed=seed,
+    )
+    if view.schedule is not None:
+        table = result.schedule(reading.source(view.schedule), by=view.schedule_by, curve=curve if weekly else None)
+        deliver(Chosen(lambda: table, result.record + Record(warnings=(GROSS_NOTE,))), output)
+    else:
+        name = "table" if view.table == "issues" else view.table.replace("-", "_")
+        deliver(Chosen(getattr(result, name), result.record), output)
+
+
+def survey_size(
+    *,
+    reach: Annotated[str, Parameter(name="--share", help="Who reads an average issue, as 0.005 or 0.5%.")],
+    relative_error: Annotated[str | None, Parameter(help="The wanted standard error, as 10% of the audience.")] = None,
+    sample_size: Annotated[int | None, Parameter(help="Or the interviews that ask about each issue.")] = None,
+    issues_per_year: Annotated[int, Parameter(help="How often the title appears.")] = 52,
+    issues_per_interview: Annotated[int, Parameter(help="How many issues one respondent is asked about.")] = 8,
+    design_effect: Annotated[float, Parameter(help="How many times weighting enlarges the variance.")] = 1.0,
+    output: Output = None,
+) -> None:
+    """The interviews that measuring single issues needs."""
+    from audiencekit.readership import sizing
+
+    size = sizing.survey_size(
+        share("--share", reach) or 0,
+        relative_error=share("--relative-error", relative_error),
+        sample_size=sample_size,
+        issues_per_year=issues_per_year,
+        issues_per_interview=issues_per_interview,
+        design_effect=design_effect,
+    )
+    deliver(size, output)

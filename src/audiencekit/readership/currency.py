@@ -1,0 +1,118 @@
+"""Each title's average-issue audience, from the probability survey."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from audiencekit.errors import InputError, listed, near_match
+from audiencekit.readership.labels import (
+    SERIES,
+    TOTAL,
+    Group,
+    describe,
+    read_labels,
+    refuse_first,
+    refuse_repeats,
+    spelt_like,
+)
+from audiencekit.readership.readings import whole_weeks
+from audiencekit.record import Record
+from audiencekit.stats.arrays import FloatArray
+from audiencekit.tables import Table, TableLike, read_table
+
+ROUNDING_GAP = 0.01  # between a breakdown's sum and the total, as a share of the total
+
+
+@dataclass(frozen=True)
+class Currency:
+    audiences: dict[Group, float]  # each breakdown adds up to the total exactly
+    circulation: float | None
+    final_week: int | None
+
+    def of(self, groups: tuple[Group, ...]) -> FloatArray:
+        return np.array([self.audiences.get(group, np.nan) for group in groups])
+
+
+def read_currency(source: TableLike, measured: pl.DataFrame) -> tuple[dict[str, Currency], Record]:
+    """The currency of each title among `measured`, the distinct series of the readings."""
+    table = read_table(source, "currency", ["title", "audience"], ["breakdown", "group", "circulation", "final_week"])
+    rows = spelt_like(_checked_rows(table), measured).sort(SERIES)
+    by_title = rows.partition_by("title", as_dict=True)
+    currencies, record = {}, table.record
+    for (title,), series in measured.sort(SERIES).partition_by("title", as_dict=True).items():
+        if (title,) not in by_title:
+            hint = near_match(title, rows["title"].unique())
+            record += Record(warnings=(f"{table.name} has no {describe(title)}, so it gets no audiences.{hint}",))
+            continue
+        groups = [Group(*row) for row in series.select("breakdown", "group").iter_rows()]
+        currencies[title], notes = _title_currency(table.name, by_title[title,], groups)
+        record += notes
+    if not currencies:
+        raise InputError(
+            f"{table.name} has none of the readings' titles ({listed(measured['title'].unique().sort())}). "
+            f"Its titles are: {listed(rows['title'].unique().sort())}. Use one spelling in both files."
+        )
+    return currencies, record
+
+
+def _checked_rows(table: Table) -> pl.DataFrame:
+    rows = read_labels(table).with_columns(
+        audience=table.numbers("audience", minimum=0, required=True),
+        circulation=table.numbers("circulation") if table.has("circulation") else pl.lit(None, pl.Float64),
+        final_week=whole_weeks(table, "final_week", required=False) if table.has("final_week") else None,
+    )
+    refuse_repeats(table, rows, SERIES)
+    too_few = rows["breakdown"].is_null() & (rows["audience"] < 1)
+    refuse_first(table, "audience", too_few, "Give the average-issue audience in people, not as a share.")
+    refuse_first(table, "circulation", rows["circulation"] <= 0, "Give the copies of an average issue, or a blank.")
+    for column in ("circulation", "final_week"):
+        differs = rows.select(pl.col(column) != pl.col(column).drop_nulls().first().over("title")).to_series()
+        refuse_first(table, column, differs, "An earlier row of this title has another value. Give one for the title.")
+    return rows
+
+
+def _title_currency(source: str, rows: pl.DataFrame, measured: list[Group]) -> tuple[Currency, Record]:
+    title = rows["title"][0]
+    stated = {Group(*row[:2]): row[2] for row in rows.select("breakdown", "group", "audience").iter_rows()}
+    breakdowns = {
+        name: {group: people for group, people in stated.items() if group.breakdown == name}
+        for name in dict.fromkeys(group.breakdown for group in [*measured, *stated])
+        if name is not None
+    }
+    sums = [sum(groups.values()) for groups in breakdowns.values() if len(groups) > 1]
+    total = stated.get(TOTAL) or next(filter(None, sums), None)
+    audiences = {TOTAL: total} if total else {}
+    record = Record()
+    for name in dict.fromkeys(group.breakdown for group in measured if group.breakdown is not None):
+        if not (groups := breakdowns[name]):
+            record += Record(warnings=(f"{source} has no {name} rows for {describe(title)}: they get no audiences.",))
+            continue
+        _require_groups(source, title, [group for group in measured if group.breakdown == name], groups)
+        scale = _rounding_scale(source, f"{name} groups of {describe(title)}", sum(groups.values()), total)
+        audiences |= {group: people * scale for group, people in groups.items()}
+        if abs(scale - 1) > 1e-9:
+            note = f"The currency's {name} groups of {describe(title)} were scaled by {scale:.5f} to meet its total."
+            record += Record(adjustments=(note,))
+    circulation, final_week = (next(iter(rows[name].drop_nulls()), None) for name in ("circulation", "final_week"))
+    return Currency(audiences, circulation, final_week), record
+
+
+def _require_groups(source: str, title: str, measured: list[Group], stated: dict[Group, float]) -> None:
+    for group in measured:
+        if group not in stated:
+            raise InputError(
+                f"{source} has no audience for {describe(title, group)}, which the readings have. Its groups are: "
+                f"{listed(known.group for known in stated)}. Add the row, or use one spelling in both files."
+            )
+
+
+def _rounding_scale(source: str, what: str, found: float, total: float | None) -> float:
+    if total is None:
+        return 1.0
+    if abs(found - total) > ROUNDING_GAP * total:
+        raise InputError(
+            f'{source}, column "audience": the {what} add up to {found:,.0f}, but its total is {total:,.0f}. '
+            f"A gap over {ROUNDING_GAP:.0%} is more than rounding. Give every group of the breakdown, without overlap."
+        )
+    return total / found

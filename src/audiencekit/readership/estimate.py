@@ -1,0 +1,77 @@
+"""One title from readings to audiences. Nothing here sees another title."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from audiencekit.readership.base import Indexed, Period, Released, index_title
+from audiencekit.readership.bayes import Model, bayes
+from audiencekit.readership.currency import Currency
+from audiencekit.readership.mri import mri
+from audiencekit.readership.raw import raw, raw_index
+from audiencekit.readership.reconcile import Reconciled, reconcile, with_currency_groups
+from audiencekit.readership.title import Title
+from audiencekit.readership.weighting import Weighting
+from audiencekit.stats.arrays import BoolArray, FloatArray
+
+METHODS = ("bayes", "mri", "raw")
+
+
+@dataclass(frozen=True)
+class TitleEstimate:
+    """Arrays are series × issues. Each is worked out when it is first asked for."""
+
+    indexed: Indexed
+    method: str
+    currency: Currency | None
+    released: Released | None
+
+    @classmethod
+    def of(
+        cls,
+        title: Title,
+        method: str,
+        weighting: Weighting,
+        period: Period | None,
+        currency: Currency | None,
+        released: Released | None,
+    ) -> "TitleEstimate":
+        if currency is not None:
+            title = with_currency_groups(title, currency)
+        return cls(index_title(title, weighting, period, released), method, currency, released)
+
+    @property
+    def title(self) -> Title:
+        return self.indexed.title
+
+    @cached_property
+    def raw_index(self) -> FloatArray:
+        return raw_index(self.indexed)
+
+    @cached_property
+    def model(self) -> Model:
+        """The default method's fit, which is also where pace and volatility come from under any method."""
+        return bayes(self.indexed)
+
+    @cached_property
+    def reconciled(self) -> Reconciled:
+        index = self.model.index if self.method == "bayes" else {"mri": mri, "raw": raw}[self.method](self.indexed)
+        if self.currency is None:
+            return Reconciled(index, index.scaled(np.nan), 0.0)
+        return reconcile(self.indexed, index, self.currency, self.released)
+
+    @property
+    def has_base(self) -> BoolArray:
+        """Of each series: whether any base issue had a reader."""
+        return np.asarray(self.indexed.weights.any(1))
+
+    @property
+    def measured(self) -> BoolArray:
+        """Whether a series has readings of its own for an issue."""
+        return (self.title.weeks > 0) & self.has_base[:, None]
+
+    @property
+    def settled(self) -> BoolArray:
+        """The measured final issues, which are what a title's statistics describe."""
+        return self.measured & self.title.final

@@ -1,0 +1,29 @@
+"""From each title's arrays to one tidy frame."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from audiencekit.progress import track
+from audiencekit.readership.estimate import TitleEstimate
+from audiencekit.readership.labels import in_order
+
+# A mask whose first axis is the series, and columns that broadcast to it.
+Cells = tuple[NDArray[np.bool_], Mapping[str, Any]]
+
+
+def gather(estimates: Sequence[TitleEstimate], cells: Callable[[TitleEstimate], Cells], task: str) -> pl.DataFrame:
+    """A row for each cell that a title's mask keeps, labelled with its series. NaN becomes null."""
+    labels: list[tuple[str, str | None, str | None]] = []
+    series, parts = [], []
+    for estimate in track(estimates, task, len(estimates)):
+        mask, columns = cells(estimate)
+        series.append(len(labels) + np.nonzero(mask)[0])
+        labels += [(estimate.title.name, *group) for group in estimate.title.groups]
+        parts.append({name: np.broadcast_to(values, mask.shape)[mask] for name, values in columns.items()})
+    named = pl.DataFrame(labels, dict.fromkeys(("title", "breakdown", "group"), pl.String), orient="row")
+    found = pl.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]}, nan_to_null=True)
+    return in_order(named[np.concatenate(series)].hstack(found))

@@ -1,0 +1,79 @@
+"""The title, breakdown and group that name a series, as every input and output has them."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from audiencekit.tables import Table, level_key, sort_levels
+
+SERIES = ["title", "breakdown", "group"]
+ISSUE = [*SERIES, "issue_date"]
+
+
+class Group(NamedTuple):
+    """Whose reading a series measures. Both parts are None for the title's total."""
+
+    breakdown: str | None
+    group: str | None
+
+
+TOTAL = Group(None, None)
+
+
+def describe(title: str, group: Group = TOTAL) -> str:
+    return f'"{title}"' if group == TOTAL else f'"{title}" ({group.breakdown} "{group.group}")'
+
+
+def refuse_first(table: Table, column: str, wrong: pl.Series, problem: str) -> None:
+    for row in wrong.arg_true().head(1):
+        table.refuse(column, row, problem)
+
+
+def read_labels(table: Table, title: str | None = None) -> pl.DataFrame:
+    """A table's three label columns. `title` stands in for a title column that the table lacks."""
+    blank = pl.repeat(None, len(table), dtype=pl.String, eager=True)
+    labels = pl.DataFrame(
+        {
+            "title": table.text("title", required=True) if table.has("title") else blank.fill_null(title),
+            **{name: table.text(name) if table.has(name) else blank for name in ("breakdown", "group")},
+        }
+    )
+    total = labels["breakdown"].is_null()
+    refuse_first(table, "breakdown", ~total & labels["group"].is_null(), "Name its group, or leave both blank.")
+    # A total may carry a name such as "all adults", but not two names.
+    first_name = pl.col("group").filter(pl.col("breakdown").is_null()).first().over("title")
+    several = total & labels.select(pl.col("group").ne_missing(first_name)).to_series()
+    refuse_first(table, "group", several, 'Name what the group is part of, such as "gender", in a breakdown column.')
+    return labels.with_columns(group=pl.when(~total).then("group"))
+
+
+def refuse_repeats(table: Table, frame: pl.DataFrame, keys: list[str]) -> None:
+    """Refuse the first row of `frame`, which is in the table's order, whose keys came before."""
+    repeated = ~frame.select(pl.struct(keys).is_first_distinct()).to_series()
+    if repeated.any():
+        row = frame.row(repeated.arg_true()[0], named=True)
+        first = frame.select(pl.all_horizontal(pl.col(key).eq_missing(row[key]) for key in keys).arg_true()).item(0, 0)
+        what = ", ".join(f"{key} {row[key]}" for key in keys if row[key] is not None)
+        column = next(key for key in reversed(keys) if table.has(key) and row[key] is not None)
+        refuse_first(table, column, repeated, f"This repeats {table.where(first)} ({what}). Keep one of the two rows.")
+
+
+def spelt_like(frame: pl.DataFrame, model: pl.DataFrame) -> pl.DataFrame:
+    """Labels that differ from the model's only in case or spacing, changed to the model's spelling."""
+    for column in SERIES:
+        known = {level_key(name): name for name in model[column].drop_nulls().unique()}
+        spellings = {name: known.get(level_key(name), name) for name in frame[column].drop_nulls().unique()}
+        frame = frame.with_columns(pl.col(column).replace(spellings))
+    return frame
+
+
+def in_order(frame: pl.DataFrame) -> pl.DataFrame:
+    """By title, the total first, then each breakdown with its bands in their natural order, then by date."""
+    places = []
+    for (breakdown,), rows in frame.select("breakdown", "group").drop_nulls().unique().group_by("breakdown"):
+        names = sorted(rows["group"])
+        places += [(breakdown, name, place) for place, name in enumerate(sort_levels(names) or names)]
+    order = pl.DataFrame(places, {"breakdown": pl.String, "group": pl.String, "place": pl.Int64}, orient="row")
+    keys = [name for name in ("title", "breakdown", "place", "issue_date") if name in (*frame.columns, "place")]
+    placed = frame.join(order, on=["breakdown", "group"], how="left", maintain_order="left")
+    return placed.sort(keys, maintain_order=True).drop("place")

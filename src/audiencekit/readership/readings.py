@@ -1,0 +1,90 @@
+"""The web survey's readings, long or wide, as one checked frame."""
+
+import re
+from pathlib import Path
+
+import polars as pl
+
+from audiencekit.errors import InputError
+from audiencekit.readership.labels import ISSUE, read_labels, refuse_first, refuse_repeats
+from audiencekit.record import Dropped, Record
+from audiencekit.tables import Table, TableLike, read_table
+
+MOST_WEEKS = 104
+LONG_COLUMNS = ["title", "issue_date", "week", "read"]
+_WEEK_HEADER = re.compile(r"(?:weeks?|wk|w)?[ _.]*(\d+)(?:\.0)?", re.IGNORECASE)
+
+
+def read_readings(source: TableLike, sample_size: float | None) -> tuple[pl.DataFrame, Record]:
+    """One row for each series, issue and week, with `read` and `sample_size`."""
+    optional = ["title", "breakdown", "group", "week", "read", "sample_size"]
+    table = read_table(source, "readings", ["issue_date"], optional, others=True)
+    weeks = {name: int(found[1]) for name in table.columns if (found := _WEEK_HEADER.fullmatch(name.strip()))}
+    if weeks and not table.has("week") and not table.has("read"):
+        readings = _wide(table, weeks, sample_size)
+    else:
+        if not all(map(table.has, LONG_COLUMNS)):
+            read_table(source, "readings", LONG_COLUMNS)  # refuses, with the nearest header
+        readings = _long(table, sample_size)
+
+    blank = readings["read"].null_count()
+    if blank == len(readings):
+        raise InputError(f"{table.name} has no readings. Give the share who read each issue in each week.")
+    dropped = Dropped.some(table.name, blank, "blank readings, taken as weeks not measured")
+    return readings.drop_nulls("read"), table.record + Record(dropped=dropped)
+
+
+def whole_weeks(table: Table, column: str, *, required: bool) -> pl.Series:
+    weeks = table.numbers(column, required=required)
+    wrong = (weeks != weeks.round()) | ~weeks.is_between(1, MOST_WEEKS)
+    refuse_first(table, column, wrong, f"Give whole weeks since publication, from 1 to {MOST_WEEKS}.")
+    return weeks.cast(pl.Int64)
+
+
+def _long(table: Table, sample_size: float | None) -> pl.DataFrame:
+    shares = table.shares("read")
+    readings = read_labels(table).with_columns(
+        issue_date=table.dates("issue_date", required=True),
+        week=whole_weeks(table, "week", required=True),
+        read=shares,
+        sample_size=_sample_sizes(table, sample_size, shares.is_not_null()),
+    )
+    refuse_repeats(table, readings, [*ISSUE, "week"])
+    return readings
+
+
+def _wide(table: Table, weeks: dict[str, int], sample_size: float | None) -> pl.DataFrame:
+    """The layout of the paper's Table I: a row for each issue and a column for each week."""
+    for name, week in weeks.items():
+        if not 1 <= week <= MOST_WEEKS or list(weeks.values()).count(week) > 1:
+            raise InputError(
+                f'{table.name} has a column "{name}". '
+                f"Head one column with each week since publication, from 1 to at most {MOST_WEEKS}."
+            )
+    shares = pl.DataFrame({name: table.shares(name) for name in weeks})
+    measured = shares.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    issues = read_labels(table, Path(table.name).stem).with_columns(
+        issue_date=table.dates("issue_date", required=True), sample_size=_sample_sizes(table, sample_size, measured)
+    )
+    refuse_repeats(table, issues, ISSUE)
+    return pl.concat(
+        issues.with_columns(week=pl.lit(week, pl.Int64), read=shares[name]) for name, week in weeks.items()
+    )
+
+
+def _sample_sizes(table: Table, stated: float | None, measured: pl.Series) -> pl.Series:
+    if not table.has("sample_size"):
+        if stated is None:
+            raise InputError(
+                f'{table.name} has no column "sample_size". Add the effective sample size behind each reading, '
+                "or give one for all of them as the sample_size option."
+            )
+        return pl.repeat(stated, len(table), dtype=pl.Float64, eager=True)
+    sizes = table.numbers("sample_size")
+    if stated is not None:
+        if sizes.null_count() == 0:
+            raise InputError(f'{table.name} has its own "sample_size" in every row. Leave out the sample_size option.')
+        sizes = sizes.fill_null(stated)
+    wrong = measured & ~sizes.is_between(1, 1e9).fill_null(False)
+    refuse_first(table, "sample_size", wrong, "Give the effective sample size behind the reading, from 1 to 1e9.")
+    return sizes

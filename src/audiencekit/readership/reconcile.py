@@ -1,0 +1,97 @@
+"""Making a title's issues agree with its currency, and its groups with its total."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from audiencekit.readership.base import Indexed, Released
+from audiencekit.readership.currency import Currency
+from audiencekit.readership.labels import TOTAL
+from audiencekit.readership.title import Title
+from audiencekit.stats.arrays import BoolArray, FloatArray, ratio
+from audiencekit.stats.filling import multiplicative_fit
+from audiencekit.stats.intervals import Interval
+from audiencekit.stats.raking import Margin, rake
+
+LEAST_INDEX = 1e-9  # lets raking give an issue's audience to groups in which the sample found no reader
+
+
+@dataclass(frozen=True)
+class Reconciled:
+    index: Interval
+    audience: Interval  # NaN for a series with no currency
+    largest_move: float  # of an index, by raking
+
+
+def with_currency_groups(title: Title, currency: Currency) -> Title:
+    """With a series for each audience of the currency, and a total wherever only its groups were measured."""
+    title = title.including(currency.audiences)
+    audiences = currency.of(title.groups)
+    parts = [part for part in title.breakdowns[1:] if not np.isnan(audiences[part]).any()]
+    if TOTAL not in currency.audiences or not parts or title.weeks[0].all():
+        return title
+    # The breakdown whose measured groups hold most of the audience, and then the one with most sample.
+    part = max(parts, key=lambda p: (round(float(audiences[p] @ title.weeks[p].any(1))), title.sizes[p].sum()))
+    lacking = title.weeks[0] == 0
+    shares, sizes = title.shares.copy(), title.sizes.copy()
+    pooled_shares, pooled_sizes = _pooled(shares[part], sizes[part], audiences[part])
+    shares[0, lacking], sizes[0, lacking] = pooled_shares[lacking], pooled_sizes[lacking]
+    return replace(title, shares=shares, sizes=sizes)
+
+
+def _pooled(shares: FloatArray, sizes: FloatArray, audiences: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """A total's readings and effective sample sizes, with each group weighted to its audience."""
+    _, curve = multiplicative_fit(shares)
+    # A group's audience over its share of readers is in proportion to its population.
+    people = ratio(audiences[:, None, None], ratio(curve.sum(2), np.count_nonzero(curve, axis=2))[..., None])
+    present = people * (sizes > 0)
+    index = ratio((present * np.nan_to_num(shares)).sum(0), (present * curve).sum(0))
+    effective = ratio(present.sum(0) ** 2, ratio(present**2, sizes).sum(0))
+    pooled = np.minimum(index * ratio((people * curve).sum(0), people.sum(0)), 1)
+    return np.where(effective > 0, pooled, np.nan), effective
+
+
+def reconcile(indexed: Indexed, index: Interval, currency: Currency, released: Released | None) -> Reconciled:
+    title, base = indexed.title, indexed.base.issues
+    average = currency.of(title.groups)[:, None]
+    has_total = TOTAL in currency.audiences
+    # With nothing to go on, a total is an average issue and a group follows its total.
+    fallback = np.nan_to_num(index.estimate[0], nan=1) if has_total else 1.0
+    start = np.where(np.isnan(index.estimate) & ~np.isnan(average), fallback, index.estimate)
+    mean = start[:, base].mean(1, keepdims=True) if released is None or base.any() else released.mean_index
+    audience = average * start / mean
+
+    final = start.copy()
+    if has_total:
+        totals = _issue_totals(title, audience[0], released)
+        for part in title.breakdowns[1:]:
+            if not np.isnan(average[part]).any():
+                audience[part] = _raked(np.maximum(start[part], LEAST_INDEX), average[part], totals, base)
+                final[part] = np.where(average[part] > 0, ratio(audience[part], average[part]), start[part])
+
+    scale = np.where((start > 0) & (final > 0), ratio(final, start), 1)
+    moved = Interval(final, np.minimum(index.low * scale, final), np.maximum(index.high * scale, final))
+    people = np.where(final > 0, ratio(audience, final), average)
+    return Reconciled(moved, moved.scaled(people), float(np.nan_to_num(np.abs(final - start)).max()))
+
+
+def _issue_totals(title: Title, totals: FloatArray, released: Released | None) -> FloatArray:
+    """A breakdown that is new this week has to add up to the totals already published."""
+    if released is None:
+        return totals
+    place = np.searchsorted(released.dates, title.dates).clip(max=len(released.dates) - 1)
+    frozen = (released.dates[place] == title.dates) & ~np.isnan(released.audiences[place])
+    return np.where(frozen, released.audiences[place], totals)
+
+
+def _raked(index: FloatArray, average: FloatArray, totals: FloatArray, base: BoolArray) -> FloatArray:
+    """Groups × issues. The base is raked both ways; other issues take its group factors and meet their own totals."""
+    audience = average * index
+    if totals[base].any():
+        seed = audience[:, base]
+        group, issue = np.indices(seed.shape).reshape(2, -1)
+        margins = [Margin(group, average[:, 0] / average.sum() * totals[base].sum()), Margin(issue, totals[base])]
+        raked = rake(seed.ravel(), margins).weights.reshape(seed.shape)
+        largest = totals[base].argmax()  # every issue has the same group factors, unless its total is zero
+        audience *= ratio(raked[:, [largest]], seed[:, [largest]])
+    return audience * ratio(totals, audience.sum(0))

@@ -1,0 +1,153 @@
+"""What `issue_audiences` returns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+import polars as pl
+
+from audiencekit.errors import require_choice
+from audiencekit.readership import pace, persistence, release, schedule, seasons, working
+from audiencekit.readership.estimate import TitleEstimate
+from audiencekit.readership.frames import Cells, gather
+from audiencekit.readership.labels import ISSUE, SERIES
+from audiencekit.readership.table import without_empty_columns
+from audiencekit.readership.weighting import read_curves
+from audiencekit.record import Record
+from audiencekit.tables import TableLike
+
+_ABOVE, _BELOW = pl.col("index_low") > 100, pl.col("index_high") < 100
+
+
+@dataclass(frozen=True, eq=False)
+class IssueAudiences:
+    """Audiences by issue. Every method returns a Polars frame; a null `breakdown` marks a title's total."""
+
+    method: str
+    record: Record
+    _table: pl.DataFrame = field(repr=False)
+    _fresh: pl.DataFrame = field(repr=False)  # before final figures were carried forward
+    _previous: pl.DataFrame = field(repr=False)
+    _skipped: pl.DataFrame = field(repr=False)
+    _estimates: tuple[TitleEstimate, ...] = field(repr=False)
+    _seed: int = field(repr=False)
+
+    def table(self) -> pl.DataFrame:
+        """One row for each series and issue, with 100 for an average issue. It is also what `previous` takes."""
+        return without_empty_columns(self._table)
+
+    def titles(self) -> pl.DataFrame:
+        """One row for each series: its issues, base, volatility and tests.
+
+        `volatility` is the standard deviation of the final issues' true indices, net of sampling error, in
+        index points. `above` and `below` count the issues whose interval excludes 100.
+        """
+        counts = self._table.group_by(SERIES, maintain_order=True).agg(
+            pl.col("average_audience", "final_week", "base_start", "base_end", "base_issues").last(),
+            issues=pl.len().cast(pl.Int64),
+            provisional=(~release.IS_FINAL).sum().cast(pl.Int64),
+            above=_ABOVE.sum().cast(pl.Int64),
+            below=_BELOW.sum().cast(pl.Int64),
+            flagged=(pl.col("flag") != "").sum().cast(pl.Int64),
+        )
+        for part in (
+            self._gather(working.summary, "Fitting titles"),
+            self._persistence.select(*SERIES, persistence_p="p_value"),
+            self._pace_test.select(*SERIES, pace_p="p_value", size_pace_p="size_p_value"),
+        ):
+            counts = counts.join(part, on=SERIES, how="left", nulls_equal=True, maintain_order="left")
+        return counts
+
+    def standouts(self) -> pl.DataFrame:
+        """The issues that are credibly above or below average: those whose 95% interval excludes 100."""
+        figures = self.table().filter(_ABOVE | _BELOW)
+        direction = pl.when(_ABOVE).then(pl.lit("above")).otherwise(pl.lit("below")).alias("direction")
+        return figures.select(*ISSUE, direction, pl.col("^(index|audience)(_low|_high)?$"), "status", "flag")
+
+    def skipped(self) -> pl.DataFrame:
+        """The titles and groups that could not be estimated, each with its `reason`."""
+        return self._skipped.clone()
+
+    def changes(self) -> pl.DataFrame:
+        """What differs from the previous release, named in `change`. With none, every row is new."""
+        return release.changes(self._table, self._fresh, self._previous)
+
+    def readings(self) -> pl.DataFrame:
+        """The readings as used, with the gaps that were filled marked in `filled`."""
+        return self._gather(working.readings, "Listing readings")
+
+    def persistence(self) -> pl.DataFrame:
+        """Whether issues really differ: the test of staying above or below each week's median.
+
+        `p_value` is the larger of `permutation_p` and `survey_week_p`. Where `p_is_bound`, no random draw was as
+        extreme and the true value is smaller. `chi_square_p` is the paper's, and overstates the evidence.
+        """
+        return self._persistence.clone()
+
+    def above_median(self) -> pl.DataFrame:
+        """The paper's Table II: `above` is 1 over the week's median, 0 under it, and null on it."""
+        cells = self._gather(persistence.above_median_cells, "Comparing with medians")
+        return cells.cast({"above": pl.Int64})
+
+    def persistence_counts(self) -> pl.DataFrame:
+        """The paper's Table III: how many issues were above the median in each number of weeks."""
+        return self._gather(persistence.persistence_counts, "Counting weeks")
+
+    def mri_working(self) -> pl.DataFrame:
+        """The paper's Table V by week, with each series' mean and exponent `r`."""
+        return self._gather(working.mri_working, "Applying the paper's rule")
+
+    def pace(self) -> pl.DataFrame:
+        """How fast each issue builds. At +5 its index is 5% higher at any age than at twice that age."""
+        return self._gather(pace.issue_paces, "Fitting titles")
+
+    def pace_test(self) -> pl.DataFrame:
+        """Whether issues build at different speeds (`p_value`), and large ones unlike small (`size_p_value`).
+
+        `size_effect` is the pace that goes with a 10% larger audience.
+        """
+        return self._pace_test.clone()
+
+    def accumulation(self) -> pl.DataFrame:
+        """The average issue's readings by week, and the `share` of its final audience built by then."""
+        return self._gather(pace.accumulation, "Averaging weeks")
+
+    def seasonality(self) -> pl.DataFrame:
+        """The index of each calendar month, net of trend, for series with two years of final issues."""
+        return seasons.seasonality(self._table)
+
+    def year_on_year(self) -> pl.DataFrame:
+        """Each issue against the one nearest to a year before. `change` is in index points."""
+        return seasons.year_on_year(self._table)
+
+    def schedule(
+        self, insertions: TableLike, *, by: str = "insertion", curve: TableLike | Sequence[float] | None = None
+    ) -> pl.DataFrame:
+        """Delivered against planned gross audience. Gross counts a reader once an insertion: it is not net reach.
+
+        Args:
+            insertions: `title` and `issue_date`, and optionally the row's `cost`, `planned` gross audience (by
+                default the currency), number of `insertions`, and the `breakdown` and `group` aimed at.
+            by: "insertion", "title", "total" or "week".
+            curve: For "week", the share of an audience reached by each week. By default it is the title's
+                observed curve, bent by each issue's pace.
+        """
+        require_choice("by", by, schedule.VIEWS)
+        curves = None if curve is None else read_curves(curve)[0]
+        rows = schedule.insertions(insertions, self._table)
+        if by == "week":
+            return schedule.by_week(rows, self._estimates, curves)
+        if by == "insertion":
+            return schedule.by_insertion(rows)
+        return schedule.totals(rows, SERIES if by == "title" else ["breakdown", "group"])
+
+    def _gather(self, cells: Callable[[TitleEstimate], Cells], task: str) -> pl.DataFrame:
+        return gather(self._estimates, cells, task)
+
+    @cached_property
+    def _persistence(self) -> pl.DataFrame:
+        return self._gather(partial(persistence.persistence, seed=self._seed), "Testing persistence")
+
+    @cached_property
+    def _pace_test(self) -> pl.DataFrame:
+        return self._gather(pace.pace_tests, "Testing pace").cast({"df": pl.Int64, "residual_df": pl.Int64})

@@ -1,0 +1,159 @@
+"""A schedule of insertions: the gross audience delivered against the plan, and when it arrives."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from audiencekit.errors import InputError, listed, near_match
+from audiencekit.readership.estimate import TitleEstimate
+from audiencekit.readership.labels import ISSUE, SERIES, Group, describe, read_labels, refuse_first, spelt_like
+from audiencekit.readership.pace import built_share, observed_curve
+from audiencekit.readership.stored import curve_from
+from audiencekit.readership.weighting import Curves
+from audiencekit.stats.arrays import FloatArray
+from audiencekit.tables import Table, TableLike, read_table
+
+GROSS_NOTE = "Gross audiences count a reader once for each insertion. These data cannot give net reach."
+VIEWS = ("insertion", "title", "total", "week")
+_ENDS = ("", "_low", "_high")
+_TO_COME = "to come"
+
+
+def insertions(source: TableLike, issues: pl.DataFrame) -> pl.DataFrame:
+    """Each row of the schedule with its issue's audience. An issue later than the title's last is still to come."""
+    if issues["audience"].null_count() == len(issues):
+        raise InputError("A schedule needs audiences in people. Give the currency too.")
+    optional = ["breakdown", "group", "insertions", "planned", "cost"]
+    table = read_table(source, "schedule", ["title", "issue_date"], optional)
+    if not len(table):
+        raise InputError(f"{table.name} has no insertions. Give a row for each title and issue_date.")
+    rows = spelt_like(read_labels(table), issues).with_columns(
+        issue_date=table.dates("issue_date", required=True),
+        **{name: table.numbers(name, 0) if table.has(name) else pl.lit(None, pl.Float64) for name in optional[2:]},
+    )
+    refuse_first(table, "insertions", rows["insertions"] % 1 != 0, "Give a whole number of insertions.")
+    latest = issues.drop_nulls("audience").group_by(SERIES).agg(last="issue_date", latest_average="average_audience")
+    rows = rows.join(issues, on=ISSUE, how="left", nulls_equal=True, maintain_order="left").join(
+        latest.with_columns(pl.col("last", "latest_average").list.last()),
+        on=SERIES,
+        how="left",
+        nulls_equal=True,
+        maintain_order="left",
+    )
+    unknown = rows["audience"].is_null() & (rows["issue_date"] <= rows["last"]).fill_null(True)
+    for row in unknown.arg_true().head(1):
+        _refuse_unknown(table, row, rows.row(row, named=True), issues)
+
+    count = pl.col("insertions").fill_null(1)
+    return rows.with_columns(
+        *(count.mul(pl.col(f"audience{end}")).alias(f"delivered_gross{end}") for end in _ENDS),
+        insertions=count.cast(pl.Int64, strict=False),
+        status=pl.col("status").fill_null(_TO_COME),
+        planned_gross=pl.coalesce("planned", count * pl.coalesce("average_audience", "latest_average")),
+    )
+
+
+def _refuse_unknown(table: Table, row: int, wanted: dict[str, Any], issues: pl.DataFrame) -> None:
+    name, titles = wanted["title"], issues["title"].unique().sort()
+    if name not in titles:
+        table.refuse("title", row, f"It has no estimate.{near_match(name, titles)} Use one of: {listed(titles)}.")
+    series = issues.filter(pl.col(label).eq_missing(wanted[label]) for label in SERIES).drop_nulls("audience")
+    if series.is_empty():
+        group = Group(wanted["breakdown"], wanted["group"])
+        problem = f"{describe(name, group)} has no audiences. It needs readings and a row in the currency."
+        table.refuse("group" if group.group else "title", row, problem)
+    nearest = series.sort((pl.col("issue_date") - wanted["issue_date"]).abs())["issue_date"][0]
+    table.refuse("issue_date", row, f"{describe(name)} has no issue of that date. The nearest is {nearest}.")
+
+
+def by_insertion(rows: pl.DataFrame) -> pl.DataFrame:
+    delivered = [f"delivered_gross{end}" for end in _ENDS]
+    return _rates(rows.select(*ISSUE, "insertions", "status", "flag", "cost", "planned_gross", *delivered))
+
+
+def totals(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    """Sums over the measured insertions, apart for each target group. Different issues' errors are independent."""
+    measured = pl.col("status") != _TO_COME
+    delivered = pl.col("delivered_gross")
+    sums = rows.group_by(keys, maintain_order=True).agg(
+        insertions=pl.col("insertions").filter(measured).sum(),
+        provisional=pl.col("insertions").filter(pl.col("status") == "provisional").sum(),
+        to_come=pl.col("insertions").filter(~measured).sum(),
+        # A total that left out the insertions with no price would understate the cost per thousand.
+        cost=pl.when(pl.col("cost").filter(measured).is_not_null().all()).then(pl.col("cost").filter(measured).sum()),
+        planned_gross=pl.col("planned_gross").filter(measured).sum(),
+        delivered_gross=delivered.sum(),
+    )
+    low, high = ((pl.col(f"delivered_gross{end}") - delivered) for end in _ENDS[1:])
+    issues = rows.filter(measured).group_by(ISSUE).agg(low=_strict_sum(low), high=_strict_sum(high)).sort(ISSUE)
+    margins = issues.group_by(keys).agg(_strict_sum(pl.col(end) ** 2).sqrt().alias(end) for end in ("low", "high"))
+    sums = sums.join(margins, on=keys, how="left", nulls_equal=True, maintain_order="left").with_columns(
+        delivered_gross_low=delivered - pl.col("low"), delivered_gross_high=delivered + pl.col("high")
+    )
+    return _rates(sums.drop("low", "high"))
+
+
+def _strict_sum(values: pl.Expr) -> pl.Expr:
+    return pl.when(values.is_not_null().all()).then(values.sum())
+
+
+def _rates(rows: pl.DataFrame) -> pl.DataFrame:
+    def over(top: pl.Expr, bottom: str) -> pl.Expr:
+        return pl.when(pl.col(bottom) > 0).then(top / pl.col(bottom))
+
+    thousands = 1000 * pl.col("cost")
+    return rows.with_columns(
+        delivery_index=over(100 * pl.col("delivered_gross"), "planned_gross"),
+        planned_cpm=over(thousands, "planned_gross"),
+        cpm=over(thousands, "delivered_gross"),
+        cpm_low=over(thousands, "delivered_gross_high"),
+        cpm_high=over(thousands, "delivered_gross_low"),
+    )
+
+
+def by_week(rows: pl.DataFrame, estimates: Sequence[TitleEstimate], curves: Curves | None) -> pl.DataFrame:
+    """Each target group's gross audience by calendar week, with the plan spread by the average issue's curve."""
+    by_title = {estimate.title.name: estimate for estimate in estimates}
+    measured = rows.filter(pl.col("status") != _TO_COME)
+    built = (_built(row, by_title, curves) for row in measured.iter_rows(named=True))
+    shares = [[np.diff(curve, prepend=0).tolist() for curve in pair] for pair in built]
+    kinds = dict.fromkeys(("usual", "own"), pl.List(pl.Float64))
+    weeks = (
+        measured.hstack(pl.DataFrame(shares, kinds, orient="row"))
+        .with_columns(week=pl.int_ranges(pl.col("own").list.len()))
+        .explode("usual", "own", "week")
+        .with_columns(week_start=pl.col("issue_date").dt.truncate("1w") + pl.duration(weeks="week"))
+    )
+    target = ["breakdown", "group"]
+    sums = weeks.group_by(*target, "week_start").agg(
+        planned_gross=(pl.col("planned_gross") * pl.col("usual")).sum(),
+        delivered_gross=(pl.col("delivered_gross") * pl.col("own")).sum(),
+    )
+    # Weeks in which nothing is delivered get a row too, so that the running totals can be charted.
+    calendar = sums.group_by(target).agg(week_start=pl.date_range(pl.min("week_start"), pl.max("week_start"), "1w"))
+    gross = pl.col("planned_gross", "delivered_gross")
+    full = calendar.explode("week_start").join(sums, on=[*target, "week_start"], how="left", nulls_equal=True)
+    full = full.sort(*target, "week_start").with_columns(gross.fill_null(0))
+    return full.with_columns(gross.cum_sum().over(target).name.prefix("cumulative_"))
+
+
+def _built(
+    row: dict[str, Any], estimates: dict[str, TitleEstimate], curves: Curves | None
+) -> tuple[FloatArray, FloatArray]:
+    """The share of the audience built by each week, for the title's average issue and for this one."""
+    if curves is not None:
+        return curves.of(row["title"]), curves.of(row["title"])
+    usual, slope = curve_from(row["base_curve"], row["final_week"]), 0.0
+    if estimate := estimates.get(row["title"]):
+        # A group with no readers in the sample builds like the title's first measured series.
+        measured = [int(series) for series in np.flatnonzero(estimate.has_base)]
+        own = (series for series in measured if estimate.title.groups[series] == (row["breakdown"], row["group"]))
+        series = next(own, measured[0])
+        usual = observed_curve(estimate)[series]
+        slope = estimate.model.pace.estimate[series, estimate.title.dates == np.datetime64(row["issue_date"])].sum()
+    built = built_share(np.array([usual, usual * np.arange(1, len(usual) + 1) ** slope]))
+    if np.isnan(built).any():
+        raise InputError(f"{describe(row['title'])} has no accumulation curve of its own. Give a curve.")
+    return built[0], built[1]

@@ -1,0 +1,91 @@
+"""One title's readings as series × issues × weeks, with its calendar."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from audiencekit.readership.labels import TOTAL, Group
+from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray
+
+DateArray = NDArray[np.datetime64]
+
+
+@dataclass(frozen=True)
+class Title:
+    name: str
+    groups: tuple[Group, ...]  # one for each series: the total first, and each breakdown's groups together
+    dates: DateArray  # of the issues, rising
+    shares: FloatArray  # NaN where not measured
+    sizes: FloatArray  # effective sample sizes, zero where not measured
+    final: BoolArray  # of each issue
+
+    @classmethod
+    def of(cls, readings: pl.DataFrame, final_week: int | None) -> "Title":
+        """From one title's rows. Readings past the final week are left out."""
+        labels = readings.select("breakdown", "group")
+        groups = labels.unique().sort("breakdown", "group")
+        series = labels.join(groups.with_row_index(), on=labels.columns, nulls_equal=True, maintain_order="left")
+        dates, issue = np.unique(readings["issue_date"].to_numpy(), return_inverse=True)
+        cell = (series["index"].to_numpy(), issue, readings["week"].to_numpy() - 1)
+        shape = (len(groups), len(dates), max(cell[2].max() + 1, final_week or 0))
+        shares, sizes = np.full(shape, np.nan), np.zeros(shape)
+        shares[cell], sizes[cell] = readings["read"].to_numpy(), readings["sample_size"].to_numpy()
+
+        measured = sizes.sum(0) > 0
+        weeks = np.arange(1, shape[2] + 1)
+        starts = _calendar_weeks(dates)
+        age = (starts + (measured * weeks).max(1)).max() - starts  # of each issue, in the latest survey week
+        final_week = final_week or _usual_last_week(measured, age[:, None] >= weeks)
+        last = (measured * weeks)[:, :final_week].max(1)
+        # An issue dropped from the survey in the first half of its run never becomes final.
+        final = (age >= final_week) & (2 * last > final_week)
+        names = tuple(Group(*row) for row in groups.iter_rows())
+        kept = np.flatnonzero(last)
+        cells = np.s_[:, kept, :final_week]
+        return cls(readings["title"][0], names, dates[kept], shares[cells].copy(), sizes[cells].copy(), final[kept])
+
+    @property
+    def final_week(self) -> int:
+        return int(self.shares.shape[2])
+
+    @property
+    def weeks(self) -> IntArray:
+        """How many weeks each series of each issue was measured."""
+        counts: IntArray = np.count_nonzero(self.sizes, axis=2)
+        return counts
+
+    @property
+    def starts(self) -> IntArray:
+        """Each issue's first survey week, counted from 0, with stretches that no issue spans cut out."""
+        steps = np.minimum(np.diff(_calendar_weeks(self.dates)), self.final_week)
+        return np.concatenate([[0], np.cumsum(steps)])
+
+    @property
+    def breakdowns(self) -> list[slice]:
+        """The series of each breakdown. The total counts as one."""
+        runs = [list(run) for _, run in groupby(range(len(self.groups)), lambda place: self.groups[place].breakdown)]
+        return [slice(run[0], run[-1] + 1) for run in runs]
+
+    def including(self, groups: Iterable[Group]) -> "Title":
+        """With a series, never measured, for each of these groups that has none."""
+        wanted = sorted({*self.groups, *groups}, key=lambda group: () if group == TOTAL else group)
+        places = [wanted.index(group) for group in self.groups]
+        shape = (len(wanted), *self.shares.shape[1:])
+        shares, sizes = np.full(shape, np.nan), np.zeros(shape)
+        shares[places], sizes[places] = self.shares, self.sizes
+        return replace(self, groups=tuple(wanted), shares=shares, sizes=sizes)
+
+
+def _calendar_weeks(dates: DateArray) -> IntArray:
+    """Weeks that run from Monday to Sunday. Day 0 was a Thursday."""
+    return (dates.astype(np.int64) + 3) // 7
+
+
+def _usual_last_week(measured: BoolArray, old_enough: BoolArray) -> int:
+    """The last week in which more than half of the issues old enough for it were measured."""
+    usual = 2 * measured.sum(0) > old_enough.sum(0)
+    return int(np.flatnonzero(usual if usual.any() else measured.any(0))[-1]) + 1
