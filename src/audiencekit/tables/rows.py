@@ -34,16 +34,15 @@ def without_filler(frame: pl.DataFrame, header: Sequence[str]) -> pl.DataFrame:
     return frame.filter(~empty & ~pl.all_horizontal(cell == title for cell, title in zip(cells, titles, strict=True)))
 
 
-def _adds_up(cell: str, above: pl.Series) -> bool:
-    """Whether a cell is the sum of the column above it, and more than any one value there."""
+def _summed_values(cell: str, above: pl.Series) -> int:
+    """How many values other than 0 the cell is the sum of, or -1 if it is not the sum of the column above it."""
     if above.dtype == pl.String:
         above = above.str.strip_chars().str.replace(",", ".", literal=True)
     elif not above.dtype.is_numeric():
-        return False
+        return -1
     values = above.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
-    return len(values) > 2 and any(
-        math.isclose(total, values.sum(), rel_tol=1e-4) and total > values.max() for total in readings(cell).values()
-    )
+    adds_up = any(math.isclose(total, values.sum(), rel_tol=1e-4) for total in readings(cell).values())
+    return int((values != 0).sum()) if adds_up else -1
 
 
 def _is_total(cells: list[str], above: pl.DataFrame) -> bool:
@@ -53,7 +52,10 @@ def _is_total(cells: list[str], above: pl.DataFrame) -> bool:
             return False
         # Where other rows have the same word, it is a level.
         return cells[labels[0]] not in above.to_series(labels[0]).cast(pl.String)
-    return "" in cells and all(_adds_up(cell, above.to_series(place)) for place, cell in enumerate(cells) if cell)
+    if all(cells):
+        return False
+    summed = [_summed_values(cell, above.to_series(place)) for place, cell in enumerate(cells) if cell]
+    return min(summed) >= 0 and max(summed) > 2
 
 
 def without_footer(frame: pl.DataFrame, source: str) -> tuple[pl.DataFrame, tuple[Dropped, ...]]:

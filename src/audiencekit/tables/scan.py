@@ -79,9 +79,9 @@ class Scan:
             for code, meant in labelled_numbers(labels).items():
                 number = nw.when(value == code).then(nw.lit(meant, nw.Float64)).otherwise(number)
         else:
-            sample = self._collected(self.frame.head(_SAMPLE_ROWS))
+            sample = self._collected(self.frame.head(_SAMPLE_ROWS).with_columns(value.cast(nw.String)))
             conventions = Conventions(sample, self._origin, self._source)
-            mark, _ = decimal_mark(sample[column].cast(pl.String).str.strip_chars(SPACES), conventions)
+            mark, _ = decimal_mark(sample[column].str.strip_chars(SPACES), conventions)
             text = value.cast(nw.String).str.strip_chars(SPACES)
             number = number_expression(text, mark, stated=bool(self._source.decimal))
         return nw.when(number.is_finite()).then(number).alias(column)

@@ -23,7 +23,7 @@ from audiencekit.tables.spelling import as_text, level_key
 
 _NAMES_A_COUNT = re.compile(r"(?i)count$|impressions|frequency")
 _ANSWER_CODES = {1, 2, 8, 9, 97, 98, 99, 998, 999}  # yes, no, and the usual codes for no answer
-_UNREADABLE = (pl.List, pl.Array, pl.Struct, pl.Object, pl.Binary, pl.Duration)
+_UNREADABLE = (pl.List, pl.Array, pl.Struct, pl.Object, pl.Binary, pl.Duration, pl.BaseExtension)
 
 
 class Table:

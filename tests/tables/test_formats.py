@@ -1,0 +1,207 @@
+import subprocess
+import sys
+from datetime import date
+
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyreadstat
+import pytest
+
+from audiencekit import InputError, Source
+from audiencekit.tables import read_table, write_table, written_whole
+
+FRAME = pl.DataFrame(
+    {
+        "ID": ["00123", "00124", "00125"],
+        "Region": ["NA", "Rhône", None],
+        "Weight": [1.234, 1.0e-7 / 3, None],
+        "TV": [1, 0, None],
+        "Seen": [date(2024, 1, 2), date(2024, 2, 1), None],
+    }
+)
+COLUMNS = ["id", "region", "weight", "tv", "seen"]
+
+
+def read_back(source):
+    table = read_table(source, "panel", COLUMNS)
+    readers = (table.identifiers, table.text, table.numbers, table.exposures, table.dates)
+    return pl.DataFrame([reader(column) for reader, column in zip(readers, COLUMNS, strict=True)]).rows()
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path / "book.xlsx")
+    return path / "book.xlsx"
+
+
+WRITERS = {
+    "csv": write_table,
+    "tsv": write_table,
+    "parquet": write_table,
+    "xlsx": lambda frame, path: frame.write_excel(path, position="C4"),
+    "sav": pyreadstat.write_sav,
+    "dta": pyreadstat.write_dta,
+}
+
+
+@pytest.mark.parametrize("extension", WRITERS)
+def test_every_format_gives_the_same_values(tmp_path, extension):
+    path = tmp_path / f"panel [1].{extension}"
+    WRITERS[extension](FRAME, path)
+    for found, expected in zip(read_back(path), FRAME.rows(), strict=True):
+        assert found == tuple(pytest.approx(v, rel=1e-12, abs=0) if isinstance(v, float) else v for v in expected)
+
+
+@pytest.mark.parametrize("extension", ["parquet", "xlsx", "sav", "dta"])
+def test_a_binary_file_that_was_cut_short_is_refused(tmp_path, extension):
+    path = tmp_path / f"panel.{extension}"
+    WRITERS[extension](pl.concat([FRAME] * 50), path)
+    path.write_bytes(path.read_bytes()[:-1000])
+    with pytest.raises(InputError, match="cannot be read"):
+        read_back(path)
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        pl.DataFrame.lazy,
+        pl.DataFrame.to_arrow,
+        pl.DataFrame.to_pandas,
+        lambda frame: frame.to_pandas().astype(object),
+        lambda frame: frame.to_pandas().convert_dtypes(),
+        lambda frame: frame.to_pandas(use_pyarrow_extension_array=True),
+        lambda frame: frame.to_pandas().set_index("ID"),
+    ],
+)
+def test_every_kind_of_frame_gives_the_same_values(convert):
+    assert read_back(convert(FRAME)) == FRAME.rows()
+
+
+def test_something_that_is_no_table_is_refused():
+    with pytest.raises(InputError, match="Give the panel as a file's path or a data frame, not as list"):
+        read_table([1], "panel", ["id"])
+
+
+def test_a_workbook_may_have_a_title_empty_rows_and_totals(tmp_path):
+    rows = [[], ["Census 2024"], [], ["Age", "People"], ["21-30", 1.234], [], ["31-40", 2.5], ["Total", 3.734]]
+    table = read_table(workbook(tmp_path, notes=[["Read me"]], census=rows), "census", ["age", "people"])
+    assert table.numbers("people").to_list() == [1.234, 2.5]
+    assert table.where(1) == 'book.xlsx (sheet "census"), row 7'
+
+
+def test_two_sheets_that_fit_need_the_sheet_option(tmp_path):
+    path = workbook(tmp_path, May=[["n"], [5]], June=[["n"], [6]])
+    with pytest.raises(InputError, match=r"May, June.*--sheet May.*ak\.Source"):
+        read_table(path, "panel", ["n"])
+    assert [read_table(Source(path, sheet=s), "panel", ["n"]).numbers("n")[0] for s in ("june", 2, "1")] == [6, 6, 5]
+    with pytest.raises(InputError, match='no sheet "Jun". Did you mean "June"'):
+        read_table(Source(path, sheet="Jun"), "panel", ["n"])
+
+
+def test_a_band_that_excel_stored_as_a_date_is_pointed_out(tmp_path):
+    path = workbook(tmp_path, census=[["age"], [date(2024, 11, 20)], ["21-30"]])
+    with pytest.raises(InputError, match=r"row 2.*turned into a date"):
+        read_table(path, "census", ["age"]).levels("age")
+
+
+def test_numbers_that_a_workbook_holds_as_text_are_read_as_text(tmp_path):
+    path = workbook(tmp_path, census=[["n"], ["1.200"], ["13.000"]])
+    with pytest.raises(InputError, match="--decimal"):
+        read_table(path, "census", ["n"]).numbers("n")
+    assert read_table(Source(path, decimal="comma"), "census", ["n"]).numbers("n").to_list() == [1200, 13000]
+
+
+def labelled(tmp_path, codes, labels, **options):
+    frame = pl.DataFrame({"x": codes}, {"x": pl.Float64})
+    pyreadstat.write_sav(frame, tmp_path / "panel.sav", variable_value_labels={"x": labels}, **options)
+    return read_table(tmp_path / "panel.sav", "panel", ["x"])
+
+
+@pytest.mark.parametrize(
+    ("codes", "labels", "expected"),
+    [
+        ([1, 2, 8], {1: "Yes", 2: "No", 8: "Don't know / Refused"}, [1, 0, None]),
+        ([1, 2], {1: "No, not seen", 2: "Yes, seen"}, [0, 1]),
+        ([0, 3, 5, 99], {0: "None", 5: "5 or more", 99: "Refused"}, [0, 3, 5, None]),
+        ([0, 1], {0: "Control", 1: "Saw the advert"}, [0, 1]),
+    ],
+)
+def test_a_labelled_exposure_is_read_by_its_labels(tmp_path, codes, labels, expected):
+    assert labelled(tmp_path, codes, labels).exposures("x").to_list() == expected
+
+
+@pytest.mark.parametrize(
+    ("codes", "labels"), [([1, 2], {1: "Often", 2: "Rarely"}), ([1, 9], {1: "Yes", 2: "No"}), ([1, 2], {1: "Yes"})]
+)
+def test_codes_whose_labels_do_not_say_who_was_exposed_are_refused(tmp_path, codes, labels):
+    with pytest.raises(InputError, match=r"panel\.sav, row"):
+        labelled(tmp_path, codes, labels).exposures("x")
+
+
+def test_a_code_labelled_as_no_answer_is_not_a_number(tmp_path):
+    assert labelled(tmp_path, [30, 99], {99: "Refused"}).numbers("x").to_list() == [30, None]
+
+
+def test_an_order_that_the_source_states_is_kept(tmp_path):
+    order, values = ["low", "middle", "high"], ["high", "low", "middle"]
+    tables = [
+        labelled(tmp_path, [3, 1, 2], dict(enumerate(order, 1))),
+        read_table(pl.DataFrame({"x": values}, {"x": pl.Enum(["none", *order])}), "panel", ["x"]),
+        read_table(pd.DataFrame({"x": pd.Categorical(values, order, ordered=True)}), "panel", ["x"]),
+    ]
+    assert [(table.text("x").to_list(), table.stated_order("x")) for table in tables] == [(values, order)] * 3
+    assert read_table(pd.DataFrame({"x": pd.Categorical(values)}), "panel", ["x"]).stated_order("x") is None
+
+
+def test_real_spss_files_give_labels_and_blanks_for_missing_codes(outside_data):
+    def table(name):
+        return read_table(outside_data / "formats" / name, "panel", [], others=True)
+
+    electric = table("foreign_electric.sav")
+    assert electric.stated_order("DAYOFWK")[:2] == ["SUNDAY", "MONDAY"]
+    assert "MISSING" not in electric.levels("DAYOFWK")[0]
+    assert electric.exposures("FAMHXCVR").head(2).to_list() == [1, 0]
+    sample = table("pyreadstat_sample_missing.sav")
+    assert sample.text("myord").to_list() == ["low", "medium", "high", "low", "low", None, None]
+    assert sample.dates("mydate")[0] == date(2018, 5, 6)
+    assert table("pyreadstat_simple_alltypes.sav").text("x").to_list() == ["red", "green", "blue", "4", None, "9"]
+
+
+def test_real_stata_files_give_blanks_for_tagged_missing_values(outside_data):
+    tagged = read_table(outside_data / "formats" / "haven_tagged_na_int.dta", "panel", ["x"])
+    assert tagged.numbers("x").to_list() == tagged.exposures("x").to_list() == [1, 2, 3, 4, 5, None, None, None]
+    missing = read_table(outside_data / "formats" / "pyreadstat_missing_test.dta", "panel", ["var1", "var9"])
+    assert (missing.text("var1")[0], missing.numbers("var1")[0], missing.numbers("var9")[0]) == (None, None, 1)
+
+
+def test_text_is_saved_so_that_a_spreadsheet_will_not_run_it_and_comes_back_unchanged(tmp_path):
+    texts = ["=1+1", "+A", "-B", "@C", "'=D", "'Tis", 'a "b", c', "Rhône"]
+    write_table(pl.DataFrame({"=title": texts, "n": -1}), tmp_path / "out.csv")
+    lines = (tmp_path / "out.csv").read_text("utf-8-sig").splitlines()
+    assert lines[:3] == ["'=title,n", "'=1+1,-1", "'+A,-1"]
+    assert read_table(tmp_path / "out.csv", "result", ["=title"]).text("=title").to_list() == texts
+
+
+def test_a_failed_write_leaves_the_earlier_file_and_nothing_else(tmp_path):
+    (tmp_path / "out.csv").write_text("earlier")
+    with pytest.raises(ZeroDivisionError), written_whole(tmp_path / "out.csv") as draft:
+        draft.write_text(f"half{draft.write_text('half') / 0}")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.csv", "earlier")]
+
+
+@pytest.mark.parametrize(("name", "message"), [("none/out.csv", "folder exists"), ("out.doc", "End the name in")])
+def test_a_path_that_cannot_be_written_is_refused(tmp_path, name, message):
+    with pytest.raises(InputError, match=message):
+        write_table(FRAME, tmp_path / name)
+
+
+def test_importing_tables_loads_no_library_of_a_single_format():
+    heavy = "{'pandas', 'pyarrow', 'fastexcel', 'pyreadstat', 'duckdb', 'charset_normalizer'}"
+    code = f"import sys, audiencekit.tables; print({heavy} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
