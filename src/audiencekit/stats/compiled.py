@@ -1,7 +1,9 @@
 """Numba kernels that are cached on disk, release the GIL, and say so when they have to be compiled."""
 
 import sys
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -14,6 +16,10 @@ _EVERY_RUN = (
     "Compiling the tree methods, which takes some seconds. "
     "To do it only once, set NUMBA_CACHE_DIR to a folder that you can write to."
 )
+
+# Numba checks a cached kernel against its own file only, but a kernel also holds the tree code that it calls.
+# Cache files are named after kernels, so this checksum in the name keeps an upgrade from running old code.
+_TREE_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("tree/*.py"))))
 
 
 class _Notice(event.Listener):
@@ -36,11 +42,8 @@ event.register("numba:compile", _notice)  # type: ignore[no-untyped-call]
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use.
-
-    Numba checks a cached kernel against its own file only, so after editing one that another
-    file's kernels call, delete the `__pycache__` folders.
-    """
+    """Compile on first use, or load what an earlier run compiled."""
+    function.__qualname__ += f"_{_TREE_SOURCES:x}"
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return cast(Function, njit(cache=True, **options)(function))

@@ -53,9 +53,14 @@ def blend(sums: FloatArray, leaves: IntArray, grid: FloatArray) -> FloatArray:
 def held_out_errors(tree: Tree, cutoffs: FloatArray, sums: FloatArray, grid: FloatArray) -> FloatArray:
     """Sizes × points: Σw(estimate − V)² over the people held out, from the sums in each of the tree's nodes."""
     errors = np.empty((len(cutoffs), grid.shape[1]))
+    before = 0
     for size in range(len(cutoffs)):
         leaves = leaves_at(tree, cutoffs[size])
-        estimates = blend(sums, leaves, grid)
+        if len(leaves) == before:
+            for point in range(grid.shape[1]):
+                errors[size, point] = errors[size - 1, point]
+            continue
+        estimates, before = blend(sums, leaves, grid), len(leaves)
         for point in range(grid.shape[1]):
             errors[size, point] = sums[0, HELD_TOTAL]  # V is 0 or 1, so ΣwV² = ΣwV
         for place in range(len(leaves)):

@@ -19,8 +19,8 @@ from audiencekit.stats.arrays import FloatArray, IntArray
 
 RESAMPLES = 200
 
-# A running resample holds about this much for each cell, and all of them together stay within the budget.
-_BYTES_PER_CELL = 4_000
+# A running resample holds about this much memory, and all of them together stay within the budget.
+_BYTES_PER_CELL, _BYTES_PER_PANELIST = 4_000, 80
 _BUDGET = 2**30
 
 
@@ -55,7 +55,8 @@ def bootstrap(method: Callable[[Sample], FloatArray], data: ReachData, seed: int
     if is_single_threaded():
         return _Resamples([run(own_seed) for own_seed in seeds])
     cores: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-    threads = min(cores, max(2, _BUDGET // (_BYTES_PER_CELL * len(data.cells))))
+    each = _BYTES_PER_CELL * len(data.cells) + _BYTES_PER_PANELIST * len(data.panel.cell)
+    threads = min(cores, max(2, _BUDGET // each))
     with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
         try:
             return _Resamples(list(track(pool.map(run, seeds), "Bootstrapping", RESAMPLES)))

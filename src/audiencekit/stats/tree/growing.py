@@ -30,19 +30,22 @@ _ROUNDING = 1e-6
 def grow(features: Features, sums: FloatArray, limits: Limits) -> Tree:
     """The largest tree that the limits allow, from sums of cells × (people, weight, total, squares)."""
     levels = len(features.position)
-    cells, order = np.empty(len(sums), _CELL), np.empty(len(sums), np.uint32)
+    cells, order, home = np.empty(len(sums), _CELL), np.empty(len(sums), np.uint32), np.empty(len(sums), np.uint32)
+    home.fill(0)
     occupied, people, squares = _occupied(sums, cells, order)
     most = 2 * int(min(occupied, people / limits.least_in_leaf + 1)) + 1
     nodes, goes_right = np.empty(most, NODE), np.empty((most, levels), np.bool_)
     tally, ranked = np.empty(levels, _LEVEL), np.empty(levels, np.uint32)
-    _start_node(nodes[0], 0, 0, 0, occupied, cells, order)
-    count, error = 1, squares - nodes[0].weight * nodes[0].mean ** 2
+    root = nodes[0]
+    root.parent, root.depth, root.start, root.stop = 0, 0, 0, occupied
+    _summarise(root, root.parent, cells, order, home)
+    error = squares - root.weight * root.mean * root.mean
     if error <= TOLERANCE * squares:
-        return Tree(nodes[:count], goes_right, 0.0)
-    near = TOLERANCE * np.sqrt(squares / nodes[0].weight)
-    count = _split_all(features, cells, order, limits, error, near, nodes, goes_right, tally, ranked)
+        return Tree(nodes[:1], goes_right, home, 0.0)
+    near = TOLERANCE * np.sqrt(squares / root.weight)
+    count = _split_all(features, cells, order, home, limits, error, near, nodes, goes_right, tally, ranked)
     _set_complexities(nodes, count, error, limits.complexity)
-    return Tree(nodes[:count], goes_right, error)
+    return Tree(nodes[:count], goes_right, home, error)
 
 
 @step
@@ -66,6 +69,7 @@ def _split_all(
     features: Features,
     cells: Records,
     order: Indices,
+    home: Indices,
     limits: Limits,
     error: float,
     near: float,
@@ -74,34 +78,43 @@ def _split_all(
     tally: Records,
     ranked: Indices,
 ) -> int:
-    """Split nodes in the order they arise, and return their number."""
+    """Split nodes in the order they arise, and return their number.
+
+    A feature's stretch of `ranked` holds its levels in the order in which cuts are tried.
+    """
     for level in range(len(ranked)):
         ranked[level] = level
     index, count, tie = 0, 1, TOLERANCE * error
+    floor = limits.complexity * error + tie
     while index < count:
         node = nodes[index]
-        # A split with a small gain stays if those below it gain enough, so only `spread` can rule it out.
-        worthwhile = node.spread > limits.complexity * error + tie
-        if worthwhile & (node.depth < limits.depth) & (node.people >= limits.least_to_split - _ROUNDING):
+        if (node.spread > floor) & (node.depth < limits.depth) & (node.people >= limits.least_to_split - _ROUNDING):
             _tally_levels(node, features, cells, order, tally)
             last = _choose_split(node, features, tally, ranked, limits.least_in_leaf - _ROUNDING, tie, near)
-            if node.gain:
+            # A split with a small gain stays if those below it gain enough, for which there must be room.
+            if (node.gain > floor) | ((node.gain > 0) & (node.spread > 2 * floor)):
                 _set_sides(node, features, tally, ranked, last, goes_right[index])
                 middle = _partition(node, features, order, goes_right[index])
-                _start_node(nodes[count], index, node.depth + 1, node.start, middle, cells, order)
-                _start_node(nodes[count + 1], index, node.depth + 1, middle, node.stop, cells, order)
+                nodes[count].start, nodes[count].stop = node.start, middle
+                nodes[count + 1].start, nodes[count + 1].stop = middle, node.stop
+                for child in range(count, count + 2):
+                    nodes[child].parent, nodes[child].depth = index, node.depth + 1
+                    _summarise(nodes[child], np.uint32(child), cells, order, home)
                 node.left = count
                 count += 2
+            else:
+                node.gain = 0.0
         index += 1
     return count
 
 
 @step
-def _start_node(node: Records, parent: int, depth: int, start: int, stop: int, cells: Records, order: Indices) -> None:
-    node.parent, node.depth, node.start, node.stop = parent, depth, start, stop
+def _summarise(node: Records, index: np.uint32, cells: Records, order: Indices, home: Indices) -> None:
+    """Make the node a leaf that holds its cells."""
     people = weight = total = between = 0.0
     for place in range(node.start, node.stop):
         cell = cells[order[place]]
+        home[order[place]] = index
         people += cell.people
         weight += cell.weight
         total += cell.total
@@ -137,6 +150,9 @@ def _choose_split(
     The earlier feature, and then the earlier cut, wins a tie.
     """
     best, chosen, last = 0.0, 0, np.uint32(0)
+    # Gains are compared per unit of the node's weight, which saves a product at every cut.
+    most, tie = node.people - least, tie / node.weight
+    bar = tie
     for feature in range(len(features.ordered)):
         start, stop = features.first[feature], features.first[feature + 1]
         if not features.ordered[feature] and stop - start > 2:
@@ -147,10 +163,13 @@ def _choose_split(
             people += level.people
             weight += level.weight
             excess += level.excess
-            gain = excess * excess * node.weight / (weight * (node.weight - weight))
-            if (gain > best + tie) & (gain < np.inf) & (people >= least) & (node.people - people >= least):
-                best, chosen, last = gain, feature, np.uint32(place)
-    node.feature, node.gain = chosen, best
+            if people > most:
+                break
+            if people >= least:
+                gain = excess * excess / (weight * (node.weight - weight))
+                if bar < gain < np.inf:
+                    bar, best, chosen, last = gain + tie, gain, feature, np.uint32(place)
+    node.feature, node.gain = chosen, best * node.weight
     return last
 
 

@@ -58,6 +58,7 @@ class Limits(NamedTuple):
 class Tree(NamedTuple):
     nodes: Records
     goes_right: BoolArray  # nodes × levels; set only for the levels of the feature that a node splits on
+    home: Indices  # the deepest node that each cell reached while growing; the root for a cell without weight
     error: float  # of the root
 
 

@@ -57,15 +57,17 @@ def locate(tree: Tree, features: Features, cutoff: float) -> Indices:
 
 @kernel
 def node_sums(tree: Tree, features: Features, values: FloatArray) -> FloatArray:
-    """Each column of cells × values summed over the cells in each node."""
+    """Each column of cells × values summed over the cells in each node. The cells are those it grew on."""
     cells, columns = values.shape
     leaf, moving, count = np.empty(cells, np.uint32), np.empty(cells, np.uint32), 0
     for cell in range(cells):
-        filled = False
-        for column in range(columns):
-            filled |= values[cell, column] != 0
-        leaf[cell], moving[count] = 0, cell
-        count += filled
+        leaf[cell] = tree.home[cell]
+        if not leaf[cell]:
+            filled = False
+            for column in range(columns):
+                filled |= values[cell, column] != 0
+            moving[count] = cell
+            count += filled
     _descend(tree, features, 0.0, moving, count, leaf)
     sums = np.empty((len(tree.nodes), columns))
     sums.fill(0.0)
