@@ -7,6 +7,7 @@ from audiencekit.errors import InputError
 from audiencekit.version import __version__
 
 if TYPE_CHECKING:
+    from audiencekit import charts
     from audiencekit.reach.api import campaign_reach, incremental_reach
     from audiencekit.reach.inputs.shapes import Counted, Logged, Margins
     from audiencekit.reach.planning import plan_panels
@@ -55,6 +56,7 @@ __all__ = [
     "Waves",
     "__version__",
     "campaign_reach",
+    "charts",
     "enriched_regression",
     "incremental_reach",
     "issue_audiences",
@@ -67,6 +69,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
+    if name == "charts":
+        return import_module("audiencekit.charts")
     if name not in _HOMES:
         raise AttributeError(f"module 'audiencekit' has no attribute {name!r}")
     return getattr(import_module(f"audiencekit.{_HOMES[name]}"), name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import SupportsFloat
 
 from audiencekit.version import __version__
@@ -12,6 +13,7 @@ class Input:
     role: str  # "panel", "census", "readings"
     name: str  # the file's name, or "data frame"
     rows: int
+    path: Path | None = field(default=None, repr=False, compare=False)  # only so that it is never overwritten
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """audiencekit issues, and audiencekit survey-size"""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -9,11 +8,8 @@ from cyclopts import Parameter
 
 from audiencekit.cli.options import Output, Reading, Seed, deliver, names, share
 from audiencekit.errors import InputError
-from audiencekit.record import Record
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from audiencekit.readership.waves import Waves
     from audiencekit.tables import Source
 
@@ -105,14 +101,6 @@ class ViewOptions:
     """How to sum up the schedule."""
 
 
-@dataclass(frozen=True)
-class Chosen:
-    """One of the result's tables."""
-
-    table: "Callable[[], pl.DataFrame]"
-    record: Record
-
-
 def issues(
     readings: Annotated[Path, Parameter(help="The share who read each issue, by week since publication.")],
     *,
@@ -129,7 +117,7 @@ def issues(
 ) -> None:
     """The audience of each issue of a magazine."""
     from audiencekit.readership.api import issue_audiences
-    from audiencekit.readership.schedule import GROSS_NOTE
+    from audiencekit.report.view import View
 
     if view.schedule is None and view.schedule_by != "insertion":
         raise InputError("--schedule-by applies only with --schedule.")
@@ -149,12 +137,12 @@ def issues(
         restate=release.restate,
         seed=seed,
     )
-    if view.schedule is not None:
-        table = result.schedule(reading.source(view.schedule), by=view.schedule_by, curve=curve if weekly else None)
-        deliver(Chosen(lambda: table, result.record + Record(warnings=(GROSS_NOTE,))), output)
-    else:
-        name = "table" if view.table == "issues" else view.table.replace("-", "_")
-        deliver(Chosen(getattr(result, name), result.record), output)
+    schedule = reading.source(view.schedule)
+    deliver(
+        result,
+        output,
+        View(view.table, schedule=schedule, schedule_by=view.schedule_by, curve=curve if weekly else None),
+    )
 
 
 def survey_size(

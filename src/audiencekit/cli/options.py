@@ -9,10 +9,8 @@ from cyclopts import Parameter
 from audiencekit.errors import InputError
 
 if TYPE_CHECKING:
-    import polars as pl
-
-    from audiencekit.report.files import Result
-    from audiencekit.report.reach_tables import View
+    from audiencekit.report.document import Result
+    from audiencekit.report.view import View
     from audiencekit.tables import Source
 
 Output = Annotated[
@@ -65,19 +63,15 @@ def share(option: str, text: str | None) -> float | None:
         raise InputError(f'{option} is "{text}". Give a share such as 0.68, or a percentage such as 68%.') from None
 
 
-def deliver(
-    result: "Result", output: Path | None, table: "pl.DataFrame | None" = None, view: "View | None" = None
-) -> None:
-    """Print a result or save it. `table` takes the place of its main table."""
-    from audiencekit.report.files import save
+def deliver(result: "Result", output: Path | None, view: "View | None" = None) -> None:
+    """Print what the view asks for of a result, or save it."""
+    from audiencekit.report.files import save_view
     from audiencekit.report.terminal import show, show_notes
+    from audiencekit.report.view import View
 
-    if view is not None:
-        from audiencekit.report.reach_tables import reach_table
-
-        table = reach_table(result, view)  # type: ignore[arg-type]
+    view = view or View()
     if output is None:
-        show(result, table)
+        show(result, view)
     else:
-        save(result, output, table=table)
-        show_notes(result.record)
+        save_view(result, output, view)
+    show_notes(result, view, after_text=output is None)

@@ -86,7 +86,7 @@ def reach(
 ) -> None:
     """Who an online campaign reached that TV did not."""
     from audiencekit.reach.api import campaign_reach, incremental_reach
-    from audiencekit.report.reach_tables import View
+    from audiencekit.report.view import View
 
     shown = View.checked(
         [names([breakdown]) for breakdown in view.by or ()],

@@ -64,10 +64,11 @@ def study(
 ) -> None:
     """Score the reach methods on panels drawn from your own data."""
     from audiencekit.reach.study.api import reach_study
+    from audiencekit.report.view import View
 
     arguments = logs.arguments(panel, online_panel, reading) | panels.arguments(reading) | simulation.arguments()
     found = reach_study(**arguments, intervals=intervals, seed=seed)
-    deliver(found, output, found.replicates() if table == "replicates" else None)
+    deliver(found, output, View(table))
 
 
 def _variant(text: str) -> "DeirOptions":

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from audiencekit.display import Displayed, digests
+from audiencekit.display.blocks import Block
 from audiencekit.errors import InputError, listed, near_match
 from audiencekit.reach.differences import between_campaigns
 from audiencekit.reach.groups import By
@@ -14,8 +16,8 @@ from audiencekit.record import Record
 from audiencekit.tables import level_key
 
 
-@dataclass(frozen=True, eq=False)
-class CampaignReach:
+@dataclass(frozen=True, eq=False, repr=False)
+class CampaignReach(Displayed):
     """Each campaign's fit, by name, and the reason for each one that has none."""
 
     fits: Mapping[str, ReachFit]
@@ -55,6 +57,9 @@ class CampaignReach:
         return between_campaigns(
             (one.campaign, one.tabulator), (other.campaign, other.tabulator), one.groups(by, targets)
         )
+
+    def digest(self) -> list[Block]:
+        return digests.campaigns_digest(self.table(), next(iter(self.fits.values())).campaign.data.cells.in_people)
 
     def each(self, table: Callable[[ReachFit], pl.DataFrame]) -> pl.DataFrame:
         """One table from every fit, stacked under a `campaign` column: `each(lambda fit: fit.frequency())`."""

@@ -7,6 +7,8 @@ from numbers import Real
 import numpy as np
 import polars as pl
 
+from audiencekit.display import Displayed, digests
+from audiencekit.display.blocks import Block
 from audiencekit.errors import InputError
 from audiencekit.reach.closed_forms import ASSUMPTIONS
 from audiencekit.reach.counts import INCREMENTAL
@@ -32,8 +34,8 @@ _COLUMNS = {
 }
 
 
-@dataclass(frozen=True)
-class Plan:
+@dataclass(frozen=True, repr=False)
+class Plan(Displayed):
     """Panel sizes and precision for each of the four closed-form estimators."""
 
     record: Record
@@ -47,6 +49,9 @@ class Plan:
         how far off the estimator is at the reach levels given, and is no part of `margin`.
         """
         return self._rows.clone()
+
+    def digest(self) -> list[Block]:
+        return digests.plan_digest(self._rows)
 
 
 @dataclass(frozen=True)

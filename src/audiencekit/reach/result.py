@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, cast
 
 import polars as pl
 
+from audiencekit.display import Displayed, digests
+from audiencekit.display.blocks import Block
 from audiencekit.errors import InputError
 from audiencekit.reach.campaign import Campaign
 from audiencekit.reach.comparison import comparison_table
@@ -25,8 +27,8 @@ if TYPE_CHECKING:
     from audiencekit.reach.trees.working import DeirWorking
 
 
-@dataclass(frozen=True, eq=False)
-class ReachFit:
+@dataclass(frozen=True, eq=False, repr=False)
+class ReachFit(Displayed):
     """One campaign's reach. Every table has a row for everyone, or for each group of `by` within each of `targets`.
 
     A target is text such as "women 25-54: gender=female, age=25-54", or a mapping from demographics to
@@ -97,6 +99,9 @@ class ReachFit:
     def segments(self) -> pl.DataFrame:
         """The leaves of DEIR's tree, in words."""
         return self._deir.segments
+
+    def digest(self) -> list[Block]:
+        return digests.reach_digest(self.table(), self.campaign.data.cells.in_people)
 
     def groups(self, by: By = None, targets: Targets | None = None) -> Groups:
         return select_groups(self.campaign.data.cells, by, targets)

@@ -13,13 +13,15 @@ def _readings(estimate: TitleEstimate) -> FloatArray:
     return np.where(estimate.title.final[:, None], estimate.title.shares, np.nan)
 
 
-def persistence(estimate: TitleEstimate, seed: int) -> Cells:
-    readings = _readings(estimate)
+def persistence(estimate: TitleEstimate, seed: int, groups: bool) -> Cells:
+    """Without `groups`, it stops after the first series that has a base."""
+    count = None if groups else int(estimate.has_base.argmax()) + 1
+    readings = _readings(estimate)[:count]
     chi_square = np.array([counts(above).chi_square() for above in above_median(readings)])
     found = np.array([p_values(series, estimate.title.starts, seed) for series in readings])
     p_value = found.max(1)
-    return estimate.has_base, {
-        "issues": estimate.settled.sum(1),
+    return estimate.has_base[:count], {
+        "issues": estimate.settled[:count].sum(1),
         "p_value": p_value,
         "p_is_bound": p_value == 1 / (DRAWS + 1),
         "permutation_p": found[:, 0],

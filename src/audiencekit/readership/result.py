@@ -6,6 +6,8 @@ from functools import cached_property, partial
 
 import polars as pl
 
+from audiencekit.display import Displayed, digests
+from audiencekit.display.blocks import Block
 from audiencekit.errors import require_choice
 from audiencekit.readership import pace, persistence, release, schedule, seasons, working
 from audiencekit.readership.estimate import TitleEstimate
@@ -19,8 +21,8 @@ from audiencekit.tables import TableLike
 _ABOVE, _BELOW = pl.col("index_low") > 100, pl.col("index_high") < 100
 
 
-@dataclass(frozen=True, eq=False)
-class IssueAudiences:
+@dataclass(frozen=True, eq=False, repr=False)
+class IssueAudiences(Displayed):
     """Audiences by issue. Every method returns a Polars frame; a null `breakdown` marks a title's total."""
 
     method: str
@@ -36,13 +38,15 @@ class IssueAudiences:
         """One row for each series and issue, with 100 for an average issue. It is also what `previous` takes."""
         return without_empty_columns(self._table)
 
-    def titles(self) -> pl.DataFrame:
+    def titles(self, *, groups: bool = True) -> pl.DataFrame:
         """One row for each series: its issues, base, volatility and tests.
 
         `volatility` is the standard deviation of the final issues' true indices, net of sampling error, in
-        index points. `above` and `below` count the issues whose interval excludes 100.
+        index points. `above` and `below` count the issues whose interval excludes 100. Without `groups`
+        there is only each title's total, which is much quicker.
         """
-        counts = self._table.group_by(SERIES, maintain_order=True).agg(
+        rows = self._table if groups else digests.headline_series(self._table)
+        counts = rows.group_by(SERIES, maintain_order=True).agg(
             pl.col("average_audience", "final_week", "base_start", "base_end", "base_issues").last(),
             issues=pl.len().cast(pl.Int64),
             provisional=(~release.IS_FINAL).sum().cast(pl.Int64),
@@ -50,9 +54,10 @@ class IssueAudiences:
             below=_BELOW.sum().cast(pl.Int64),
             flagged=(pl.col("flag") != "").sum().cast(pl.Int64),
         )
+        tested = self._persistence if groups else self._test_persistence(groups=False)
         for part in (
             self._gather(working.summary, "Fitting titles"),
-            self._persistence.select(*SERIES, persistence_p="p_value"),
+            tested.select(*SERIES, persistence_p="p_value"),
             self._pace_test.select(*SERIES, pace_p="p_value", size_pace_p="size_p_value"),
         ):
             counts = counts.join(part, on=SERIES, how="left", nulls_equal=True, maintain_order="left")
@@ -141,12 +146,18 @@ class IssueAudiences:
             return schedule.by_insertion(rows)
         return schedule.totals(rows, SERIES if by == "title" else ["breakdown", "group"])
 
+    def digest(self) -> list[Block]:
+        return digests.issues_digest(self.table())
+
     def _gather(self, cells: Callable[[TitleEstimate], Cells], task: str) -> pl.DataFrame:
         return gather(self._estimates, cells, task)
 
     @cached_property
     def _persistence(self) -> pl.DataFrame:
-        return self._gather(partial(persistence.persistence, seed=self._seed), "Testing persistence")
+        return self._test_persistence(groups=True)
+
+    def _test_persistence(self, *, groups: bool) -> pl.DataFrame:
+        return self._gather(partial(persistence.persistence, seed=self._seed, groups=groups), "Testing persistence")
 
     @cached_property
     def _pace_test(self) -> pl.DataFrame:

@@ -6,12 +6,14 @@ from numbers import Real
 
 import polars as pl
 
+from audiencekit.display import Displayed, digests
+from audiencekit.display.blocks import Block
 from audiencekit.errors import InputError
 from audiencekit.record import Record
 
 
-@dataclass(frozen=True)
-class SurveySize:
+@dataclass(frozen=True, repr=False)
+class SurveySize(Displayed):
     share: float
     relative_error: float  # the standard error of an issue's audience, as a share of that audience
     sample_size: int  # interviews that ask about each issue
@@ -21,6 +23,9 @@ class SurveySize:
 
     def table(self) -> pl.DataFrame:
         return pl.DataFrame([{name: value for name, value in vars(self).items() if name != "record"}])
+
+    def digest(self) -> list[Block]:
+        return digests.survey_size_digest(self.table())
 
 
 def survey_size(

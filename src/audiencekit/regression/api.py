@@ -9,6 +9,8 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from audiencekit.display import Displayed, digests
+from audiencekit.display.blocks import Block
 from audiencekit.errors import InputError, require_choice
 from audiencekit.record import Dropped, Record
 from audiencekit.regression.design import Design
@@ -27,8 +29,8 @@ from audiencekit.tables import Table, TableLike, read_table
 PROVEN_COEFFICIENTS, PROVEN_DEGREES_OF_FREEDOM = 5, 10
 
 
-@dataclass(frozen=True)
-class Regression:
+@dataclass(frozen=True, repr=False)
+class Regression(Displayed):
     """A linear model of the population that the small sample stands for."""
 
     penalty: float  # λ: 0 is the small sample alone, and infinity is pooling
@@ -51,6 +53,9 @@ class Regression:
             "large_sample": np.where(fits.known_in_large(units), basis @ fits.large.position, np.nan),
         }
         return pl.DataFrame(columns, nan_to_null=True)
+
+    def digest(self) -> list[Block]:
+        return digests.regression_digest(self.table(), self.penalty, self.borrowed)
 
     def predict(self, rows: TableLike) -> pl.Series:
         """The expected outcome of each row of a table, or null where a predictor is blank."""

@@ -1,29 +1,63 @@
 """Saving a result in the format that its file name asks for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Protocol
-
-import polars as pl
+from typing import TYPE_CHECKING
 
 from audiencekit.errors import InputError, listed
-from audiencekit.record import Record
-from audiencekit.tables import write_table
+from audiencekit.report.document import Result, kind_of
+from audiencekit.report.view import View
+from audiencekit.tables import Source, TableLike, write_table, written_whole
 
-FORMATS = (".csv", ".tsv", ".parquet")
+if TYPE_CHECKING:
+    from audiencekit.reach.targets import Targets
 
-
-class Result(Protocol):
-    @property
-    def record(self) -> Record: ...
-
-    def table(self) -> pl.DataFrame: ...
+FORMATS = (".csv", ".tsv", ".parquet", ".xlsx", ".html")
 
 
-def save(result: Result, path: str | PathLike[str], *, table: pl.DataFrame | None = None) -> None:
-    """Write a result whole or not at all."""
-    write_table(result.table() if table is None else table, path)
+def save(
+    result: Result,
+    path: str | PathLike[str],
+    *,
+    table: str | None = None,
+    breakdowns: Sequence[str | Sequence[str]] = (),
+    targets: "Targets | None" = None,
+    up_to: int = 10,
+    schedule: TableLike | None = None,
+    schedule_by: str = "insertion",
+    curve: TableLike | Sequence[float] | None = None,
+) -> None:
+    """Write a report (.html or .xlsx) or one table (.csv, .tsv or .parquet), whole or not at all.
+
+    Args:
+        table: A name that the command's --table takes, or "difference". A report gains it if it lacks it.
+        breakdowns: For reach, such as ["age", ["age", "gender"]]. A report has each demographic by default.
+        targets: For reach, custom groups, as `table()` takes them.
+        up_to: For reach, the most exposures in the frequency table.
+        schedule: For readership, insertions to evaluate, as `schedule()` takes them.
+        schedule_by: "insertion", "title", "total" or "week".
+        curve: For a schedule's delivery by week, the share of an audience reached by each week.
+    """
+    view = View.checked(breakdowns, targets, table, up_to=up_to)
+    save_view(result, Path(path), replace(view, schedule=schedule, schedule_by=schedule_by, curve=curve))
+
+
+def save_view(result: Result, path: Path, view: View) -> None:
+    kind = kind_of(result, view)
+    named = (given.path if isinstance(given, Source) else given for given in (view.schedule, view.curve))
+    inputs = [*(source.path for source in result.record.inputs), *named]
+    check_destination(path, (Path(source) for source in inputs if isinstance(source, str | PathLike)))
+    match path.suffix.lower():
+        case ".html":
+            from audiencekit.report.page import write_page as write
+        case ".xlsx":
+            from audiencekit.report.workbook import write_workbook as write
+        case _:
+            return write_table(kind.table(result, view), path)
+    with written_whole(path) as draft:
+        return write(kind.report(result, view), draft)
 
 
 def check_destination(path: Path, inputs: Iterable[Path]) -> None:

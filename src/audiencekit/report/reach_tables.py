@@ -1,16 +1,16 @@
 """Which tables of a reach result to show, and for which groups."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
 
-from audiencekit.errors import InputError, require_choice
+from audiencekit.display.digests import without_people
+from audiencekit.errors import InputError
 from audiencekit.reach.campaigns import CampaignReach
-from audiencekit.reach.groups import By
 from audiencekit.reach.result import ReachFit
-from audiencekit.reach.targets import Targets
+from audiencekit.report.view import Breakdown, View
 
 BY_GROUP = {
     "reach": ReachFit.table,
@@ -26,61 +26,67 @@ WHOLE: dict[str, Callable[[ReachFit], pl.DataFrame]] = {
     "segments": lambda fit: fit.segments,
     "cross-validation": lambda fit: fit.cross_validation,
 }
+TABLES = (*BY_GROUP, *WHOLE, "difference")
+
+Reach = ReachFit | CampaignReach
 
 
-@dataclass(frozen=True)
-class View:
-    breakdowns: tuple[tuple[str, ...], ...] = ()
-    targets: Targets | None = None
-    table: str = "reach"
-    up_to: int = 10
-
-    @classmethod
-    def checked(
-        cls,
-        breakdowns: Sequence[str | Sequence[str]] = (),
-        targets: Targets | None = None,
-        table: str | None = None,
-        *,
-        compare: bool = False,
-        difference: bool = False,
-        up_to: int = 10,
-    ) -> "View":
-        asked = {name for name in (table, compare and "compare", difference and "difference") if name}
-        if len(asked) > 1:
-            raise InputError(f"Ask for one table at a time, not for {' and '.join(sorted(asked))}.")
-        name = asked.pop() if asked else "reach"
-        require_choice("table", name, [*BY_GROUP, *WHOLE, "difference"])
-        lists = ((by,) if isinstance(by, str) else tuple(by) for by in breakdowns)
-        return cls(tuple(dict.fromkeys(lists)), targets, name, up_to)
+def fits_of(result: Reach) -> list[ReachFit]:
+    return list(result.fits.values()) if isinstance(result, CampaignReach) else [result]
 
 
-def reach_table(result: ReachFit | CampaignReach, view: View) -> pl.DataFrame:
+def reach_table(result: Reach, view: View) -> pl.DataFrame:
     """The view's table. Several breakdowns are stacked, with a `breakdown` column to tell them apart."""
-    if view.table in WHOLE:
-        return result.each(WHOLE[view.table]) if isinstance(result, CampaignReach) else WHOLE[view.table](result)
-    if len(view.breakdowns) < 2:
-        return _grouped(result, view, view.breakdowns[0] if view.breakdowns else None)
-    tables = [_grouped(result, view, by).with_columns(breakdown=pl.lit(", ".join(by))) for by in view.breakdowns]
+    if view.choice(TABLES) in WHOLE or len(view.breakdowns) < 2:
+        return grouped_table(result, view, view.breakdowns[0] if view.breakdowns else ())
+    tables = [grouped_table(result, view, by).with_columns(breakdown=pl.lit(", ".join(by))) for by in view.breakdowns]
     stacked = pl.concat(tables, how="diagonal")
-    figures = set.intersection(*(set(table.columns) for table in tables))
-    demographics = {name.casefold() for by in view.breakdowns for name in by}
-    labels = [name for name in stacked.columns if name.casefold() in demographics or name not in figures]
-    first = [name for name in ("campaign", "target", "breakdown") if name in figures]
-    return stacked.select(*first, *labels, *(name for name in stacked.columns if name not in (*first, *labels)))
+    labels = dict.fromkeys(name for by in view.breakdowns for name in fits_of(result)[0].groups(by).labels)
+    if "breakdown" in labels:
+        raise InputError('The demographic "breakdown" has the name of a column in the results. Rename it.')
+    first = [name for name in ("campaign", "target", "breakdown") if name in stacked.columns and name not in labels]
+    return stacked.select(pl.selectors.by_name(*first, *labels), ~pl.selectors.by_name(*first, *labels))
 
 
-def _grouped(result: ReachFit | CampaignReach, view: View, by: By) -> pl.DataFrame:
-    if view.table == "difference":
+def grouped_table(result: Reach, view: View, by: Breakdown = ()) -> pl.DataFrame:
+    """The view's table for one breakdown."""
+    name = view.choice(TABLES)
+    if name == "difference":
         return _difference(result, view, by)
-    if view.table == "reach":
+    if name == "reach":
         return result.table(by, targets=view.targets)
-    options = {"up_to": view.up_to} if view.table == "frequency" else {}
-    table = partial(BY_GROUP[view.table], by=by, targets=view.targets, **options)
-    return result.each(table) if isinstance(result, CampaignReach) else table(result)
+    options = {"up_to": view.up_to} if name == "frequency" else {}
+    table = WHOLE.get(name) or partial(BY_GROUP[name], by=by, targets=view.targets, **options)
+    if not isinstance(result, CampaignReach):
+        return table(result)
+    # Where no campaign has the data, the first one's refusal says what is missing.
+    able = {campaign: fit for campaign, fit in result.fits.items() if can_give(fit, name)}
+    return replace(result, fits=able or result.fits).each(table)
 
 
-def _difference(result: ReachFit | CampaignReach, view: View, by: By) -> pl.DataFrame:
+def can_give(fit: ReachFit, table: str) -> bool:
+    """Whether a campaign has the data for a table."""
+    tv, online, period = fit.campaign.tv, fit.campaign.online, fit.campaign.period
+    match table:
+        case "frequency" | "delivery":
+            return tv.has_frequency or online.has_frequency
+        case "build-up":
+            from audiencekit.reach.planner.build_up import MOST_WEEKS
+
+            dated = tv.first_day is not None and online.first_day is not None
+            return dated and period is not None and (period[1] - period[0]).days < 7 * MOST_WEEKS
+        case "cost":
+            return bool(fit.spend)
+        case "segments" | "cross-validation":
+            return fit.settings.method == "deir"
+    return True
+
+
+def for_readers(result: Reach, table: pl.DataFrame) -> pl.DataFrame:
+    return table if fits_of(result)[0].campaign.data.cells.in_people else without_people(table)
+
+
+def _difference(result: Reach, view: View, by: Breakdown) -> pl.DataFrame:
     if isinstance(result, CampaignReach):
         if len(campaigns := [*result.fits, *result.failures]) != 2:
             raise InputError(f"A difference needs two campaigns, not {len(campaigns)}. Choose them with --campaign.")

@@ -1,21 +1,41 @@
 """Results as text."""
 
 import sys
+from collections.abc import Iterable
+from typing import TextIO
 
-import polars as pl
+from audiencekit.display.blocks import Block, Facts, Section
+from audiencekit.display.text import as_text
+from audiencekit.report.document import Result, kind_of
+from audiencekit.report.method import dropped_in_words, whole_record
+from audiencekit.report.view import View
 
-from audiencekit.record import Record
-from audiencekit.report.files import Result
-
-
-def show(result: Result, table: pl.DataFrame | None = None) -> None:
-    with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=1000, float_precision=6, fmt_str_lengths=200):
-        print(result.table() if table is None else table)
-    show_notes(result.record)
+MOST_NOTES = 8  # of each kind
 
 
-def show_notes(record: Record) -> None:
-    for dropped in record.dropped:
-        print(f"Left out of {dropped.source}: {dropped.rows:,} rows, for {dropped.reason}.", file=sys.stderr)
-    for note in (*record.adjustments, *record.warnings):
-        print(note, file=sys.stderr)
+def show(result: Result, view: View) -> None:
+    _print(kind_of(result, view).printed(result, view), sys.stdout)
+
+
+def show_notes(result: Result, view: View, *, after_text: bool) -> None:
+    """Rows dropped, adjustments and warnings go to standard error, so that they are seen when the rest is piped."""
+    record, notes = whole_record(result), []
+    for kind, texts in (
+        ("Dropped", [dropped_in_words(dropped) for dropped in record.dropped]),
+        ("Adjusted", record.adjustments),
+        ("Warning", record.warnings),
+    ):
+        notes += [(kind, text) for text in texts[:MOST_NOTES]]
+        if len(texts) > MOST_NOTES:
+            notes.append((kind, f"{len(texts) - MOST_NOTES:,} more, which an .html or .xlsx report lists."))
+    if view.schedule is not None and not after_text:
+        from audiencekit.readership.schedule import GROSS_NOTE
+
+        notes.append(("Note", GROSS_NOTE))
+    if notes:
+        _print([Facts(notes)], sys.stderr, "\n" * after_text)
+
+
+def _print(parts: Iterable[Block | Section], stream: TextIO, lead: str = "") -> None:
+    encoding = stream.encoding or "utf-8"
+    print(lead + as_text(parts).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)

@@ -97,5 +97,5 @@ def read_table(
         frame, origin = load(source, role, wanted)
         require_within(origin.name, len(frame), MOST_ROWS, "rows")
     name = origin.name if isinstance(source.data, Path) else "data frame"
-    record = Record((Input(role.removeprefix("the "), name, len(frame)),), origin.dropped)
+    record = Record((Input(role.removeprefix("the "), name, len(frame), source.path),), origin.dropped)
     return Table(frame, origin, source, record)

@@ -60,7 +60,7 @@ class Scan:
         self, numbered: nw.LazyFrame[Any], origin: Origin, source: Source, stream: _TextStream | None = None
     ) -> None:
         self._numbered, self._origin, self._source, self._stream = numbered, origin, source, stream
-        self.name, columns = origin.name, numbered.columns
+        self.name, self.path, columns = origin.name, source.path, numbered.columns
         self.columns = [column for column in columns if column != LINE]
         self.frame = numbered.drop(LINE) if LINE in columns else numbered
 

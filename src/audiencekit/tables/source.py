@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from narwhals.typing import IntoFrame
@@ -35,6 +36,10 @@ class Source:
             require_choice("decimal", self.decimal, ("point", "comma"))
         if self.dates is not None:
             require_choice("dates", self.dates, ("day-first", "month-first"))
+
+    @property
+    def path(self) -> Path | None:
+        return Path(self.data).expanduser().resolve() if isinstance(self.data, str | PathLike) else None
 
 
 TableLike: TypeAlias = str | PathLike[str] | IntoFrame | Source

@@ -146,7 +146,7 @@ def reduce_people(scan: Scan, people: Lazy, keys: Sequence[str], columns: Column
 def scan_record(scan: Scan, columns: Columns, reduced: pl.DataFrame) -> Record:
     """From reduced rows that count everyone once."""
     rows = int(reduced["_rows"].sum())
-    record = Record(inputs=(Input("online panel", scan.name, rows),))
+    record = Record(inputs=(Input("online panel", scan.name, rows, scan.path),))
     if "_people" in reduced.columns:
         return record + Record(dropped=Dropped.some(scan.name, rows - int(reduced["_people"].sum()), "a weight of 0"))
     if columns.weight is None:

@@ -48,7 +48,7 @@ def logged_source(logged: Logged, columns: Columns, request: Request, campaigns:
         entries = log.frame.with_columns(person=log.identifier(logged.person))
         exposures, found, rows, dropped = _exposures(log, entries, request)
         dropped = check_join(everyone, entries, log._collected, rows, roster.name, log.name) + dropped
-        record += Record(inputs=(Input("online panel's log", log.name, rows),), dropped=dropped)
+        record += Record(inputs=(Input("online panel's log", log.name, rows, log.path),), dropped=dropped)
         names |= found
         if "" in names and len(names) > 1:
             raise InputError(

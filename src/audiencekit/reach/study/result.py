@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from audiencekit.display import Displayed, digests
+from audiencekit.display.blocks import Block
 from audiencekit.record import Record
 
 
-@dataclass(frozen=True)
-class Study:
+@dataclass(frozen=True, repr=False)
+class Study(Displayed):
     """How close each method came to the true incremental reach, over many simulated pairs of panels."""
 
     record: Record
@@ -37,3 +39,6 @@ class Study:
         Within a replicate every method has the same panels, so their errors can be plotted against each other.
         """
         return self._replicates.clone()
+
+    def digest(self) -> list[Block]:
+        return digests.study_digest(self._summary)

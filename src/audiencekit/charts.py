@@ -1,0 +1,125 @@
+"""Every chart of the reports, as a Matplotlib figure. None uses pyplot or changes Matplotlib's settings."""
+
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from audiencekit.display.digests import headline_series
+from audiencekit.errors import InputError, require_choice
+from audiencekit.reach.campaigns import CampaignReach
+from audiencekit.reach.groups import By
+from audiencekit.reach.result import ReachFit
+from audiencekit.reach.targets import Target, Targets
+from audiencekit.report.drawing import reach as _reach
+from audiencekit.report.drawing import readership as _readership
+from audiencekit.report.drawing import study as _study
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from audiencekit.reach.study.result import Study
+    from audiencekit.readership.result import IssueAudiences
+
+__all__ = [
+    "accumulation",
+    "build_up",
+    "deir_weights",
+    "frequency",
+    "incremental",
+    "issues",
+    "methods",
+    "reach",
+    "study_errors",
+    "study_pairs",
+]
+
+MOST_ROWS = 500
+
+
+def reach(result: ReachFit | CampaignReach, by: By = None, *, targets: Targets | None = None) -> "Figure":
+    """Those reached by TV only, by both media and online only."""
+    return _reach.split(*_rows(result, by, targets))
+
+
+def incremental(result: ReachFit | CampaignReach, by: By = None, *, targets: Targets | None = None) -> "Figure":
+    """Incremental reach with its intervals, for each group or campaign."""
+    table, labels = _rows(result, by, targets)
+    everyone = result.table()["incremental"][0] if isinstance(result, ReachFit) and labels else None
+    return _reach.incremental(table, labels, everyone)
+
+
+def methods(fit: ReachFit, by: By = None, *, targets: Targets | None = None) -> "Figure":
+    """Every method beside the direct count, as in the paper's Figure 4.1. It fits the other methods."""
+    _, labels = _rows(_one(fit), by, targets)
+    table = fit.compare(by, targets=targets)
+    ordered = [[each.name] for each in fit.campaign.data.cells.demographics if each.ordered]
+    return _reach.methods(table, labels, ordered=labels in ordered) if labels else _reach.methods_overall(table)
+
+
+def deir_weights(fit: ReachFit) -> "Figure":
+    """The simplex of DEIR's weights, shaded by cross-validated error, with the chosen point ringed."""
+    return _reach.weights(_one(fit).cross_validation, fit.weights)
+
+
+def frequency(fit: ReachFit, target: Target | None = None, *, up_to: int = 10) -> "Figure":
+    """Reach at each number of exposures or more, for everyone or for one target."""
+    return _reach.frequency(_one(fit).frequency(targets=[target] if target else None, up_to=up_to))
+
+
+def build_up(fit: ReachFit, target: Target | None = None) -> "Figure":
+    """Cumulative reach by week, for everyone or for one target."""
+    return _reach.build_up(_one(fit).build_up(targets=[target] if target else None))
+
+
+def issues(result: "IssueAudiences", title: str, group: str | None = None, *, breakdown: str | None = None) -> "Figure":
+    """A title's audience by issue, or one group's. `breakdown` is needed only where two have a group of that name."""
+    rows = _series(result.table(), title, group, breakdown)
+    return _readership.issues(rows, ", ".join(filter(None, (title, rows["group"][0]))))
+
+
+def accumulation(
+    result: "IssueAudiences", title: str, group: str | None = None, *, breakdown: str | None = None
+) -> "Figure":
+    """The share of an issue's final audience that is built by each week, for all, large and small issues."""
+    return _readership.accumulation(_series(result.accumulation(), title, group, breakdown))
+
+
+def study_pairs(study: "Study", method: str, against: str, campaign: str | None = None) -> "Figure":
+    """One method's error against another's in each replicate, as in the paper's Figures 6.1 and 6.2."""
+    for name in (method, against):
+        require_choice("method", name, study.table()["method"].unique(maintain_order=True))
+    return _study.pairs(study.replicates(), _campaign(study, campaign), method, against)
+
+
+def study_errors(study: "Study", campaign: str | None = None) -> "Figure":
+    """Each method's mean squared error, split into squared bias and variance. By default, in the first campaign."""
+    return _study.errors(study.table(), _campaign(study, campaign))
+
+
+def _one(fit: ReachFit) -> ReachFit:
+    if not isinstance(fit, ReachFit):
+        raise InputError('This chart shows one campaign. Choose it by name, as in result["spring"].')
+    return fit
+
+
+def _rows(result: ReachFit | CampaignReach, by: By, targets: Targets | None) -> tuple[pl.DataFrame, list[str]]:
+    table = result.table(by, targets=targets).drop_nulls("incremental")
+    if len(table) > MOST_ROWS:
+        raise InputError(f"A chart takes at most {MOST_ROWS} rows, not {len(table):,}. Choose a coarser breakdown.")
+    return table, table.columns[: table.get_column_index("population")]
+
+
+def _series(table: pl.DataFrame, title: str, group: str | None, breakdown: str | None) -> pl.DataFrame:
+    for name, value in (("title", title), ("breakdown", breakdown), ("group", group)):
+        if value is not None:
+            require_choice(name, value, table[name].drop_nulls().unique(maintain_order=True))
+            table = table.filter(pl.col(name) == value)
+    if group is not None and table["breakdown"].n_unique() > 1:
+        raise InputError(f'"{title}" has a group "{group}" in several breakdowns. Say which with breakdown=.')
+    return headline_series(table)
+
+
+def _campaign(study: "Study", campaign: str | None) -> str:
+    names = study.table()["campaign"].unique(maintain_order=True).to_list()
+    require_choice("campaign", campaign or names[0], names)
+    return campaign or str(names[0])

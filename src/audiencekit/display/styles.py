@@ -1,0 +1,94 @@
+"""How numbers, dates and users' text are written out."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from enum import Enum, auto
+from typing import Any
+
+# Control characters, and the marks that reorder the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+class Style(Enum):
+    TEXT = auto()
+    NOTE = auto()  # long or repeated text, which a terminal sets as a footnote
+    FLAG = auto()  # a note that calls for care
+    GRADE = auto()
+    DATE = auto()
+    SHARE = auto()
+    POINTS = auto()  # a difference between shares
+    PEOPLE = auto()  # an estimate, shown to three significant figures
+    WHOLE = auto()
+    CHANGE = auto()
+    TENTHS = auto()
+    HUNDREDTHS = auto()
+    MONEY = auto()
+    P_VALUE = auto()
+    NUMBER = auto()  # on no known scale
+
+    @property
+    def is_text(self) -> bool:
+        return self in (Style.TEXT, Style.NOTE, Style.FLAG, Style.GRADE)
+
+
+def printable(text: object) -> str:
+    """Text as typed, with each character that would act on a terminal or a page spelt out as its escape."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
+
+
+def share_decimals(shares: Iterable[float | None]) -> int:
+    """Decimals of a percentage that give two significant figures to all but the smallest quarter of these."""
+    sizes = sorted(abs(share) for share in shares if share)
+    small = sizes[(len(sizes) - 1) // 4] if sizes else 1
+    return 1 if small >= 0.01 else 2 if small >= 0.001 else 3
+
+
+def significant(value: float, figures: int) -> float:
+    return round(value, figures - 1 - math.floor(math.log10(abs(value)))) if value and math.isfinite(value) else value
+
+
+def in_words(people: float, figures: int = 2) -> str:
+    """Such as "8.9 million" or "750,000"."""
+    rounded = significant(people, figures)
+    for size, word in ((1e9, "billion"), (1e6, "million")):
+        if rounded >= size:
+            return f"{rounded / size:,g} {word}"
+    return f"{rounded:,.0f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def day(date: Any) -> str:
+    return f"{date.day} {date:%b %Y}"
+
+
+def writer(style: Style, column: Iterable[Any]) -> Callable[[Any], str]:
+    """The function that writes each value of one column, all to the same precision."""
+    if style in (Style.SHARE, Style.POINTS):
+        form = f"{{:z.{share_decimals(column)}%}}" if style is Style.SHARE else f"{{:+z.{share_decimals(column)}%}}"
+        return form.format if style is Style.SHARE else lambda value: form.format(value).removesuffix("%")
+    if (
+        style is Style.PEOPLE
+        and (sizes := [abs(value) for value in column if value])
+        and min(sizes) >= 1e5
+        and max(sizes) >= 1e6
+    ):
+        return lambda value: f"{value / 1e6:z,.{2 if abs(value) < 9.995e6 else 1 if abs(value) < 99.95e6 else 0}f}m"
+    if style is Style.MONEY:
+        return ("{:,.2f}" if any(value and value < 1000 for value in column) else "{:,.0f}").format
+    return _WRITERS.get(style, printable)
+
+
+_WRITERS: dict[Style, Callable[[Any], str]] = {
+    Style.DATE: day,
+    Style.PEOPLE: lambda value: f"{significant(value, 3):z,.0f}",
+    Style.WHOLE: "{:z,.0f}".format,
+    Style.CHANGE: "{:+z,.1f}".format,
+    Style.TENTHS: "{:z,.1f}".format,
+    Style.HUNDREDTHS: "{:z,.2f}".format,
+    Style.P_VALUE: lambda value: "<0.001" if value < 0.0009995 else f"{value:.3f}",
+    Style.NUMBER: lambda value: f"{value:z,.5g}" if abs(value) < 99_999 else f"{value:,.0f}",
+}
