@@ -15,7 +15,7 @@ from audiencekit.stats.intervals import Interval
 from audiencekit.stats.logit.prior import sizeable_shift
 from audiencekit.stats.logit.variation import most_varying
 
-OPEN_PRIOR = sizeable_shift(constant=3.0)
+OPEN_PRIOR = sizeable_shift(least=2.0)
 SIGNIFICANCE = 0.01  # for a difference between demographic groups
 CHUNK = 512  # cells whose draws are in memory at once
 
@@ -99,7 +99,9 @@ def _dependence(data: ReachData, model: Model) -> Check:
     # The columns are centred on the population, so the shift's constant is its average.
     constant = model.coefficient_draws(weights, np.random.default_rng(0))[-posterior.columns.shifts]
     shift = -posterior.base_and_shift(weights)[1]
-    return _with_variation(_graded(INDEPENDENCE, np.exp(-constant, dtype=float)), INDEPENDENCE, data.cells, model, shift)
+    return _with_variation(
+        _graded(INDEPENDENCE, np.exp(-constant, dtype=float)), INDEPENDENCE, data.cells, model, shift
+    )
 
 
 def _graded(assumption: Assumption, draws: FloatArray) -> Check:

@@ -20,7 +20,7 @@ BIAS_PRIOR = small_shift(least=0.02)
 DEPENDENCE_PRIOR = small_shift(least=0.1)
 # Borrowing lowers the error on average, but its own intervals miss when an assumption fails by too little to
 # be seen. So most draws take both assumptions to fail. The rest keep the estimate inside its interval.
-SCEPTICAL_PRIOR = sizeable_shift()
+SCEPTICAL_PRIOR = sizeable_shift(least=0.75)
 SCEPTICAL_SHARE = 0.75
 
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from audiencekit.stats.arrays import BoolArray, FloatArray
+from audiencekit.stats.arrays import BoolArray, FloatArray, ratio
 from audiencekit.stats.logit.gaussian import CellEvidence, cell_evidence
 
 Real = TypeVar("Real", np.float32, np.float64)
@@ -31,18 +31,22 @@ class Arms:
     def from_counts(cls, trials: FloatArray, events: FloatArray, centre: float) -> "Arms":
         """The base lies `centre` of the way from the first arm to the second.
 
-        Jeffreys' half an event and half a miss are spread over the data, so that no rate is 0 or 1.
+        Jeffreys' half an event and half a miss go to the base, so that no rate is 0 or 1.
         """
-        added = trials / trials.sum()
+        added = ratio(trials, trials.sum(1, keepdims=True)) * np.array([[1 - centre], [centre]])
         return cls(trials + added, events + added / 2, np.array([[1, -centre], [1, 1 - centre]], float))
 
     def of(self, cells: BoolArray) -> "Arms":
         return Arms(self.trials[:, cells], self.events[:, cells], self.loading)
 
+    def rough_gap(self) -> float:
+        """The difference between the arms' overall log odds, or 0 if an arm is empty."""
+        events, trials = self.events.sum(1), self.trials.sum(1)
+        return float(np.diff(np.log((events + 0.5) / (trials - events + 0.5)))[0]) if trials.all() else 0.0
+
     def rough_log_odds(self) -> FloatArray:
         """From each cell's own rate, drawn well toward its arm's."""
-        events, trials = self.events.sum(1, keepdims=True), self.trials.sum(1, keepdims=True)
-        rate = (events + events.sum() / trials.sum()) / (trials + 1)
+        rate = (self.events.sum(1, keepdims=True) + 0.5) / (self.trials.sum(1, keepdims=True) + 1)
         borrowed = 5 / (rate * (1 - rate))
         odds: FloatArray = (self.events + borrowed * rate) / (self.trials - self.events + borrowed * (1 - rate))
         return np.log(odds)

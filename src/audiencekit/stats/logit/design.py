@@ -10,7 +10,7 @@ import numpy as np
 from audiencekit.stats.arrays import FloatArray, IntArray
 
 CURVE_COLUMNS = 20  # the smoothest shapes of an ordered factor; the cells' own terms take finer detail
-CURVE_COLUMNS_IN_PAIRS = 2
+CURVE_COLUMNS_IN_PAIRS = 6  # enough for a campaign aimed at some age bands of one gender
 PAIR_COLUMNS = 320  # bounds the cost, which grows with the square of the number of columns
 
 

@@ -1,11 +1,14 @@
 """The Gaussian model that stands in for the logit one near given log odds, with the cells' own terms removed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import lapack
 
 from audiencekit.stats.arrays import FloatArray
+
+CHUNK = 1024  # cells whose products are formed at once, which keeps them in the cache
 
 
 @dataclass(frozen=True)
@@ -69,23 +72,29 @@ class Columns:
         return np.concatenate([sums[0], sums[1, : self.shifts]])
 
     def precision(self, by_cell: FloatArray) -> FloatArray:
-        base, shift = self.matrix, self.matrix[:, : self.shifts]
-        bases = base.shape[1]
-        total = np.empty((bases + self.shifts,) * 2)
-        total[:bases, :bases] = _gram(base, by_cell[0, 0])
-        total[bases:, bases:] = _gram(shift, by_cell[1, 1])
-        total[bases:, :bases] = (shift.T * by_cell[0, 1]) @ base
+        bases = self.matrix.shape[1]
+        total = np.zeros((bases + self.shifts,) * 2)
+        for part, base, shift in self._chunks():
+            total[:bases, :bases] += _gram(base, by_cell[0, 0, part])
+            total[bases:, bases:] += _gram(shift, by_cell[1, 1, part])
+            total[bases:, :bases] += (shift.T * by_cell[0, 1, part]) @ base
         total[:bases, bases:] = total[bases:, :bases].T
         return total
 
     def covariances(self, covariance: FloatArray) -> FloatArray:
         """Of each cell's fitted base and shift, from the coefficients' covariance: 2 × 2 × cells."""
-        base, shift = self.matrix, self.matrix[:, : self.shifts]
-        bases = base.shape[1]
-        first = np.einsum("ij,ij->i", base @ covariance[:bases, :bases], base)
-        cross = np.einsum("ij,ij->i", base @ covariance[:bases, bases:], shift)
-        second = np.einsum("ij,ij->i", shift @ covariance[bases:, bases:], shift)
-        return np.array([[first, cross], [cross, second]])
+        cells, bases = self.matrix.shape
+        found = np.empty((2, 2, cells))
+        for part, base, shift in self._chunks():
+            found[0, 0, part] = np.vecdot(base @ covariance[:bases, :bases], base)
+            found[0, 1, part] = found[1, 0, part] = np.vecdot(base @ covariance[:bases, bases:], shift)
+            found[1, 1, part] = np.vecdot(shift @ covariance[bases:, bases:], shift)
+        return found
+
+    def _chunks(self) -> Iterator[tuple[slice, FloatArray, FloatArray]]:
+        for start in range(0, len(self.matrix), CHUNK):
+            part = slice(start, start + CHUNK)
+            yield part, self.matrix[part], self.matrix[part, : self.shifts]
 
 
 def _gram(matrix: FloatArray, weight: FloatArray) -> FloatArray:

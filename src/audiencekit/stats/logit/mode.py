@@ -11,7 +11,7 @@ from audiencekit.stats.logit.gaussian import CellEvidence, Columns, covariance_r
 from audiencekit.stats.logit.prior import ScalePrior, scale_prior
 
 TOLERANCE = 0.1  # on the step in any log odds or log deviation; what is left is far below sampling error
-ROUNDS = 40
+ROUNDS, UNDAMPED_ROUNDS = 40, 6
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,14 @@ class Mode:
 def find_mode(columns: Columns, base: tuple[Block, ...], shift: tuple[Block, ...], arms: Arms) -> Mode:
     own = Block(Kind.CELL, (), 0)
     blocks = (*base, own, *shift, own)
-    prior = scale_prior((*base, own), (*shift, own))
+    # Wide enough to put the expansion near the likelihood's peak. The mixture would extrapolate wildly from its tail.
+    prior = scale_prior((*base, own), (*shift, own), constant=max(1.0, abs(arms.rough_gap()) / 1.5))
     sizes = np.array([block.size for block in blocks])
     block_of = np.repeat(np.arange(len(blocks)), sizes)
     owns = np.flatnonzero(sizes == 0)
     causes = np.zeros(prior.loadings.shape[1])
     log_odds = arms.rough_log_odds()
-    for rounds_left in reversed(range(ROUNDS)):
+    for done in range(1, ROUNDS + 1):
         variances = np.exp(2 * (prior.centre + prior.loadings @ causes))
         variance = variances[block_of]
         evidence = arms.evidence(log_odds, variances[owns])
@@ -48,11 +49,12 @@ def find_mode(columns: Columns, base: tuple[Block, ...], shift: tuple[Block, ...
         squares[owns] = (own_terms**2).sum(1)
         learned = 1 - np.einsum("ij,ij->i", root, root) / variance
         move = _scale_step(prior, causes, squares / variances, *_freedom(learned, block_of, owns, evidence))
-        if max(np.abs(step).max(), np.abs(prior.loadings @ move).max()) < TOLERANCE or not rounds_left:
+        if max(np.abs(step[arms.trials > 0]).max(), np.abs(prior.loadings @ move).max()) < TOLERANCE or done == ROUNDS:
             break
         # Far from the mode a full step can overshoot, and an expansion is valid about any point.
         log_odds += step.clip(-1.5, 1.5)
-        causes += move
+        # The steps ignore how the blocks and the expansion depend on each other, so full ones can go round in circles.
+        causes += move if done < UNDAMPED_ROUNDS else move / 2
     return Mode(log_odds, variances[owns], precision, root, np.sqrt(variance), float(np.exp(causes[0])))
 
 

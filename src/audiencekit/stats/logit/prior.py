@@ -11,11 +11,11 @@ from audiencekit.stats.logit.design import Block, Kind
 # The median standard deviation of each Kind. The base's constant is as good as unconstrained.
 TYPICAL = np.array([10, 0.2, 0.2, 0.06, 0.06])
 SHIFT_SHARE = 0.25  # of the base's, for the shift's varying terms
-WIDE_CONSTANT = 1.0  # for the shift's constant, when nothing is assumed of it
+
 
 # The grid that the shift's size is averaged over: a factor on all its varying terms × its constant's deviation.
 SCALES = np.exp(np.linspace(-2.5, 2.5, 11))
-CONSTANTS = 0.1 * 1.7 ** np.arange(-3, 8)
+CONSTANTS = 0.1 * 1.7 ** np.arange(-3, 10)
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,17 @@ class ScalePrior:
     loadings: FloatArray  # blocks × causes; the first cause is the log of the factor that SCALES runs over
 
 
-def scale_prior(base: Sequence[Block], shift: Sequence[Block]) -> ScalePrior:
-    """Blocks that share a kind or a factor tend to be large together, so a small block learns from the rest."""
+def scale_prior(base: Sequence[Block], shift: Sequence[Block], constant: float) -> ScalePrior:
+    """Blocks that share a kind or a factor tend to be large together, so a small block learns from the rest.
+
+    `constant` is the fixed deviation of the shift's constant.
+    """
     blocks = [*base, *shift]
     kind = np.array([block.kind for block in blocks])
     shifted = np.arange(len(blocks)) >= len(base)
     varies = kind != Kind.CONSTANT
     typical = TYPICAL[kind] * np.where(shifted, SHIFT_SHARE, 1)
-    typical[len(base)] = WIDE_CONSTANT
+    typical[len(base)] = constant
     factors = np.zeros((len(blocks), 1 + max(max(block.factors, default=0) for block in base)))
     for row, block in enumerate(blocks):
         for factor in block.factors:
@@ -60,8 +63,11 @@ def small_shift(least: float) -> FloatArray:
     return log_prior
 
 
-def sizeable_shift(constant: float = WIDE_CONSTANT) -> FloatArray:
-    """Log prior on the grid for a shift that is taken to exist, with varying terms about half the base's."""
+def sizeable_shift(least: float) -> FloatArray:
+    """Log prior on the grid for a shift that is taken to exist, with varying terms about half the base's.
+
+    Its constant's deviation is `least` or more, with a Cauchy tail.
+    """
     scale = np.log(SCALES[:, None] * SHIFT_SHARE / 0.5) / 0.6
-    log_prior: FloatArray = -(scale**2 + (np.log(CONSTANTS / constant) / 0.4) ** 2) / 2
+    log_prior: FloatArray = np.where(least <= CONSTANTS, -np.log(CONSTANTS), -np.inf) - scale**2 / 2
     return log_prior
