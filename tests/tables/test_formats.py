@@ -95,12 +95,31 @@ def test_a_workbook_may_have_a_title_empty_rows_and_totals(tmp_path):
     assert table.where(1) == 'book.xlsx (sheet "census"), row 7'
 
 
+def test_an_empty_column_in_a_workbook_is_read_in_silence(tmp_path, caplog):
+    path = workbook(tmp_path, census=[["age", "spare", "n"], ["21-30", None, 5]])
+    table = read_table(path, "census", ["n", "spare"])
+    assert (table.numbers("n")[0], table.text("spare")[0], caplog.text) == (5, None, "")
+
+
+def test_a_sheet_with_a_cell_in_its_far_corner_is_refused_before_it_is_loaded(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["BZ1000000"] = "n", "stray"
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(InputError, match="more than 50,000,000 cells"):
+        read_table(tmp_path / "book.xlsx", "census", ["n"])
+
+
+def test_a_word_among_a_workbooks_numbers_stays_a_level(tmp_path):
+    table = read_table(workbook(tmp_path, panel=[["children"], [1], ["None"]]), "panel", ["children"])
+    assert table.text("children").to_list() == ["1", "None"]
+
+
 def test_two_sheets_that_fit_need_the_sheet_option(tmp_path):
     path = workbook(tmp_path, May=[["n"], [5]], June=[["n"], [6]])
     with pytest.raises(InputError, match=r"May, June.*--sheet May.*ak\.Source"):
         read_table(path, "panel", ["n"])
     assert [read_table(Source(path, sheet=s), "panel", ["n"]).numbers("n")[0] for s in ("june", 2, "1")] == [6, 6, 5]
-    with pytest.raises(InputError, match='no sheet "Jun". Did you mean "June"'):
+    with pytest.raises(InputError, match=r'no sheet "Jun"\. Did you mean "June"'):
         read_table(Source(path, sheet="Jun"), "panel", ["n"])
 
 

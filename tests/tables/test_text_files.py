@@ -45,6 +45,7 @@ SAVED = {
     "title": "Panel, wave 3\n\n" + CLEAN,
     "export details": "Exported,2024-01-31\nRows,3\n,,,\n" + CLEAN,
     "header in two rows": "Person,Person,Design,Media\n" + CLEAN,
+    "units": CLEAN.replace("tv\n", "tv\n,,-,(spots)\n"),
     "header case and spaces": CLEAN.replace(HEADER, "ID, Region ,WEIGHT,T_V"),
     "empty rows": CLEAN.replace("\n00124", "\n\n  \n,,,\n00124") + ",,,\n\n",
     "spaces": CLEAN.replace(",", " , "),

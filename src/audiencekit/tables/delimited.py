@@ -16,7 +16,7 @@ from charset_normalizer import from_bytes
 
 from audiencekit.errors import InputError
 from audiencekit.tables.headers import HEAD_ROWS, Wanted, filled, find_header
-from audiencekit.tables.rows import is_note, without_filler, without_footer
+from audiencekit.tables.rows import is_note, without_filler, without_footer, without_units
 from audiencekit.tables.source import LINE, Origin, unreadable
 
 BLOCK_BYTES = 8_000_000
@@ -153,15 +153,16 @@ def read_blocks(path: Path, wanted: Wanted) -> Iterator[tuple[pl.DataFrame, Orig
     """Each block's wanted columns as text with their lines, and the bytes read so far, or None at the end."""
     name, size = path.name, 0
     blocks = ((_text(data, name), last) for data, last in _byte_blocks(path))
-    text, last = next(blocks)
-    layout = _layout(text, name, wanted)
+    head, is_whole = next(blocks)
+    layout = _layout(head, name, wanted)
     places = wanted.places(name, layout.header)
     line = layout.header_end + 1
-    body = "".join(text.split("\n", layout.header_end)[layout.header_end :])
-    for text, last in chain([(body, last)], blocks):  # noqa: B020
+    body = "".join(head.split("\n", layout.header_end)[layout.header_end :])
+    for text, last in chain([(body, is_whole)], blocks):
         rows = text.rstrip("\n\x1a")
         frame = _regular_rows(rows, layout, line)
-        frame = without_filler(_irregular_rows(rows, layout, line, name) if frame is None else frame, layout.header)
+        frame = _irregular_rows(rows, layout, line, name) if frame is None else frame
+        frame = without_filler(frame if size else without_units(frame), layout.header)
         frame, dropped = without_footer(frame, name) if last else (frame, ())
         frame = frame.select(LINE, *(pl.col(str(place)).alias(column) for column, place in places.items()))
         if "'" in text:

@@ -1,6 +1,8 @@
 """Workbooks: the choice of sheet, and the table within it."""
 
+import re
 import zipfile
+import zlib
 from pathlib import Path
 
 import fastexcel
@@ -8,9 +10,11 @@ import polars as pl
 
 from audiencekit.errors import InputError, listed, near_match
 from audiencekit.tables.headers import HEAD_ROWS, Wanted, filled, find_header
-from audiencekit.tables.rows import without_filler, without_footer
+from audiencekit.tables.rows import without_filler, without_footer, without_units
 from audiencekit.tables.source import LINE, MOST_BYTES, Origin, require_within, settle_with, unreadable
 from audiencekit.tables.spelling import level_key
+
+MOST_CELLS = 50_000_000
 
 
 def _cells(book: fastexcel.ExcelReader, sheet: str, rows: int | None = None) -> pl.DataFrame:
@@ -49,6 +53,21 @@ def _only_sheet(book: fastexcel.ExcelReader, wanted: Wanted, file: str) -> str:
     return fitting[0] if fitting else nearest
 
 
+def _holds_numbers(texts: pl.Series) -> bool:
+    return texts.cast(pl.Float64, strict=False).is_not_null().any()
+
+
+def _require_small(path: Path) -> None:
+    """A sheet is loaded as one block from its first cell to its last, however empty it is between them."""
+    with zipfile.ZipFile(path) as archive:
+        require_within(path.name, sum(part.file_size for part in archive.infolist()), MOST_BYTES, "bytes")
+        for part in (part for part in archive.namelist() if part.startswith("xl/worksheets/")):
+            with archive.open(part) as sheet:
+                if last := re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', sheet.read(4096)):
+                    width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(last[1])))
+                    require_within(path.name, width * int(last[2]), MOST_CELLS, "cells in use on a sheet")
+
+
 def _read(path: Path, sheet: str | int | None, wanted: Wanted) -> tuple[pl.DataFrame, Origin]:
     book = fastexcel.read_excel(path)
     sheet = _only_sheet(book, wanted, path.name) if sheet is None else _named_sheet(book.sheet_names, sheet, path.name)
@@ -60,17 +79,20 @@ def _read(path: Path, sheet: str | int | None, wanted: Wanted) -> tuple[pl.DataF
     top = find_header(head, wanted)
     places = wanted.places(name, head[top])
     body = cells.with_columns(pl.int_range(1, len(cells) + 1).alias(LINE)).slice(top + 1)
-    body, dropped = without_footer(without_filler(body, head[top]), name)
+    body, dropped = without_footer(without_filler(without_units(body), head[top]), name)
     lines = body[LINE]
     columns = {column: body.to_series(place) for column, place in places.items()}
-    if len(body):
-        # Read again with types, now that the rows are known: as text, numbers keep only nine decimals.
+    # As text, numbers keep only nine decimals. Now that the rows are known, those columns are read again.
+    numeric = sorted({place for column, place in places.items() if _holds_numbers(columns[column])})
+    if numeric:
+        rows = {"skip_rows": top + 1, "n_rows": lines[-1] - top - 1}
         typed = book.load_sheet(
-            sheet, header_row=None, skip_rows=top + 1, n_rows=lines[-1] - top - 1, schema_sample_rows=None
+            sheet, header_row=None, schema_sample_rows=None, use_columns=lambda column: column.index in numeric, **rows
         ).to_polars()
         for column, place in places.items():
-            stored = typed.to_series(place).gather(lines - top - 2)
-            if stored.dtype == pl.Float64 and stored.null_count() == columns[column].null_count():
+            stored = typed.to_series(numeric.index(place)).gather(lines - top - 2) if place in numeric else None
+            # The typed read takes words such as "None" for blanks.
+            if stored is not None and stored.dtype == pl.Float64 and stored.count() == columns[column].count():
                 columns[column] = stored
     return pl.DataFrame({LINE: lines, **columns}), Origin(name, dropped=dropped)
 
@@ -78,8 +100,7 @@ def _read(path: Path, sheet: str | int | None, wanted: Wanted) -> tuple[pl.DataF
 def read_workbook(path: Path, sheet: str | int | None, wanted: Wanted) -> tuple[pl.DataFrame, Origin]:
     try:
         if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                require_within(path.name, sum(part.file_size for part in archive.infolist()), MOST_BYTES, "bytes")
+            _require_small(path)
         return _read(path, sheet, wanted)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, OSError) as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, OSError) as error:
         raise unreadable(path.name, "a workbook", error) from None

@@ -13,6 +13,7 @@ from audiencekit.tables.spelling import as_text
 
 TOTAL = re.compile(r"(?i)((grand|sub|overall)[ -]?)?totals?:?|sum:?|all|summe|gesamt|insgesamt|totaal|totale")
 _NOTE = re.compile(r"(?i)(sources?|notes?|base|n)\s*[:=]|[*©#]\s|\*|```|\(?\d+ rows?\b|end of |copyright ")
+_UNIT = re.compile(r"[-–%#]|[(\[][^\d]*[)\]]")
 _MOST_FOOTER_ROWS = 30
 
 
@@ -22,6 +23,12 @@ def is_note(cells: Sequence[str]) -> bool:
     rest = [cell for cell in cells[1:] if cell.strip()]
     is_sentence = len(cells) > 1 and not rest and (len(first.split()) > 3 or ": " in first)
     return is_sentence or (bool(_NOTE.match(first)) and len(rest) < max(1, len(cells) - 1))
+
+
+def without_units(frame: pl.DataFrame) -> pl.DataFrame:
+    """A frame of text without a first row such as "-", "%" and "(people)", which belongs to the header."""
+    cells = [cell for row in frame.drop(LINE).head(1).rows() for cell in row if cell and cell.strip()]
+    return frame.slice(1) if cells and all(_UNIT.fullmatch(cell.strip()) for cell in cells) else frame
 
 
 def without_filler(frame: pl.DataFrame, header: Sequence[str]) -> pl.DataFrame:
