@@ -1,5 +1,9 @@
+import os
+import subprocess
+import sys
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import numba
 import numpy as np
@@ -9,7 +13,7 @@ from campaigns_from_counts import campaign, cells_of
 from audiencekit.reach.counts import INCREMENTAL, Counts, Panel
 from audiencekit.reach.threads import single_threaded
 from audiencekit.reach.trees import bootstrap, deir, fusion, odds_ratio_fusion, panel_only
-from audiencekit.reach.trees.sample import FOLDS, SAW_TV, OnlineFolds, Sample
+from audiencekit.reach.trees.sample import FOLDS, OnlineFolds, Sample
 from audiencekit.stats.tree import PEOPLE, TOTAL
 
 SMALL = campaign(cells_of((3, 2)), sizes=(400, 900))
@@ -57,26 +61,33 @@ def test_a_parallel_caller_can_keep_the_bootstrap_in_its_own_thread():
     assert len(threads) > 1
 
 
-def test_ctrl_c_stops_running_resamples_and_starts_no_more(monkeypatch):
-    running, started = threading.Event(), []
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_stops_running_resamples_and_starts_no_more():
+    script = """
+import os, signal, threading
+signal.signal(signal.SIGINT, signal.default_int_handler)
+from campaigns_from_counts import campaign
+from audiencekit.reach.trees.bootstrap import bootstrap
+from audiencekit.reach.trees.sample import SAW_TV
 
-    def endless(sample):
-        started.append(sample)
-        running.set()
-        while True:
-            sample.panel_share(SAW_TV)
+started = []
 
-    def interrupted(*_):
-        running.wait()
-        raise KeyboardInterrupt
+def endless(sample):
+    started.append(sample)
+    if started[0] is sample:
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+    while True:
+        sample.panel_share(SAW_TV)
 
-    monkeypatch.setattr(bootstrap, "track", interrupted)
-    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
-    before = threading.active_count()
-    with pytest.raises(KeyboardInterrupt):
-        bootstrap.bootstrap(endless, SMALL, 0)
-    assert len(started) <= 2
-    assert threading.active_count() == before
+try:
+    bootstrap(endless, campaign(), 0)
+except KeyboardInterrupt:
+    print(len(started))
+"""
+    environment = os.environ | {"NUMBA_NUM_THREADS": "2"}
+    command, tests = [sys.executable, "-c", script], Path(__file__).parents[1]
+    run = subprocess.run(command, cwd=tests, env=environment, capture_output=True, text=True, timeout=120, check=True)
+    assert int(run.stdout) <= 2
 
 
 def test_the_spread_of_draws_is_the_standard_error_of_a_weighted_share():

@@ -1,7 +1,7 @@
 """A bootstrap of a whole tree method: its folds, its trees, their pruning and its weights."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from threading import Event
 
@@ -59,8 +59,16 @@ def bootstrap(method: Callable[[Sample], FloatArray], data: ReachData, seed: int
     threads = min(cores, max(2, _BUDGET // each))
     with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
         try:
-            return _Resamples(list(track(pool.map(run, seeds), "Bootstrapping", RESAMPLES)))
+            futures = [pool.submit(run, own_seed) for own_seed in seeds]
+            return _Resamples(list(track(map(_awaited, futures), "Bootstrapping", RESAMPLES)))
         finally:
             # After Ctrl-C, waiting resamples never start and running ones stop at their next tree.
             cancelled.set()
             pool.shutdown(cancel_futures=True)
+
+
+def _awaited(future: Future[_Resample]) -> _Resample:
+    # Once Polars is loaded, Ctrl-C no longer breaks a wait that has no time limit.
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
