@@ -16,6 +16,7 @@ MOST_GROUPS = 200  # in one breakdown
 
 _INTERVIEW = ["respondent", "date"]  # someone may be interviewed in several waves
 _SCREEN = [*_INTERVIEW, "title"]
+_COVER = [*_SCREEN, "issue_date"]
 # Weights are held as whole numbers, whose sums do not depend on the order of the rows.
 _LARGEST_WEIGHT = 2.0**48
 
@@ -52,10 +53,11 @@ def read_interviews(source: TableLike, by: Sequence[str], weight: str | None) ->
             "weight": _weights(table, weight),
             **{group_column(name): _groups(table, name) for name in by},
         }
-    )
+    ).cast({pl.String: pl.Categorical(pl.Categories.random())})  # codes are grouped faster than text
     undated = rows["screened_in"] & rows["read"].is_not_null() & rows["issue_date"].is_null()
     refuse_first(table, issue, undated, "Give the publication date of the issue that this answer is about.")
-    refuse_repeats(table, rows, [*_SCREEN, "issue_date"])
+    if rows.select(_COVER).hash_rows().n_unique() < len(rows):  # much quicker than finding the row
+        refuse_repeats(table, rows, _COVER)
     personal = {group_column(name): name for name in by} | ({"weight": weight} if weight else {})
     rows = _filled_alike(table, rows, _INTERVIEW, personal, "respondent and date")
     rows = _filled_alike(table, rows, _SCREEN, {"screened_in": "screened_in"}, "respondent, date and title")

@@ -44,7 +44,8 @@ def reduce_waves(waves: Waves) -> tuple[pl.DataFrame, Record]:
             f"{interviews.source} has no answer about an issue in the {MOST_WEEKS} weeks from its publication. "
             'Check that "date" is the day of the interview, and the issue\'s date the day that it went on sale.'
         )
-    readings = pl.concat([total, *(_readings(interviews, shown, total.select(_READING), name) for name in by)])
+    groups = (_readings(interviews, shown, total.select(_READING), name) for name in by)
+    readings = pl.concat([total, *groups]).cast({"title": pl.String})
     record = interviews.record + _record(interviews.source, dated, covers, readings["read"].null_count())
     return readings.drop_nulls("read").sort(*SERIES, "issue_date", "week"), record
 
@@ -83,7 +84,7 @@ def _readings(
         read=(factor * pl.col("readers") / everyone).clip(0, 1),
         sample_size=(everyone**2 / (pl.col("failed_squared") + factor**2 * pl.col("squared"))).clip(1),  # Kish
         breakdown=pl.lit(breakdown, pl.String),
-        group=pl.col("group") if breakdown else pl.lit(None, pl.String),
+        group=pl.col("group").cast(pl.String) if breakdown else pl.lit(None, pl.String),
     ).collect()
 
 

@@ -5,6 +5,7 @@ The rules are patterns, so that the same ones serve a single value here and a wh
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 import narwhals as nw
 
@@ -42,6 +43,7 @@ def readings(text: str) -> dict[str, float]:
     }
 
 
+@lru_cache(maxsize=4096)
 def is_number(text: str) -> bool:
     return bool(readings(text.strip().removesuffix("%")))
 
