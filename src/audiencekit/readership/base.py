@@ -6,16 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from audiencekit.readership.labels import Group
-from audiencekit.readership.title import DateArray, Title
+from audiencekit.readership.title import DateArray, Title, Unestimable
 from audiencekit.readership.weighting import Weighting
 from audiencekit.stats.arrays import BoolArray, FloatArray
 from audiencekit.stats.filling import fill_additive, mean_present, multiplicative_fit
 
 Period = tuple[dt.date, dt.date]
-
-
-class Unestimable(Exception):
-    """Why one title has no estimate. The other titles go on."""
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,11 @@ def working(indexed: Indexed) -> Working:
     sampling_cv = np.sqrt(ratio((1 - average) * inverse_size, average, np.nan))
     true_cv = cv - PROBABLE_ERROR * sampling_cv
     target = mean_present(true_cv, axis=1)[:, 0]
-    return Working(cv, sampling_cv, true_cv, target, _exponent(raw_index(indexed)[:, issues], target))
+    # The rule takes the indices' mean as 1, which it is not when the base is only some of these issues.
+    indices = raw_index(indexed)[:, issues]
+    return Working(
+        cv, sampling_cv, true_cv, target, _exponent(ratio(indices, mean_present(indices, 1), np.nan), target)
+    )
 
 
 def standard_deviation(values: FloatArray) -> FloatArray:

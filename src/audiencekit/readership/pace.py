@@ -1,5 +1,7 @@
 """Section VII: how an issue's audience builds, and whether all issues build alike."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import stdtr
 
@@ -32,7 +34,10 @@ def pace_tests(estimate: TitleEstimate) -> Cells:
     shares = np.where(title.final[:, None], title.shares, np.nan)
     working = Working.of(Panel(shares, title.sizes, title.starts, log_age(estimate.indexed.weights)))
     response, weight = working.linearised(working.first_level)
-    test = slopes_test(working.design, response, weight)
+    # A survey week's error may scale with its sampling error, multiply all its readings, or add to them.
+    mean = np.broadcast_to(working.curve, shares.shape)
+    others = [replace(working.design, loading=loading) for loading in (np.ones_like(mean), 1 / mean)]
+    test = slopes_test([working.design, *others], response, weight)
     effect, p_value = _size_test(response, weight, working.design.covariate)
     return estimate.has_base, {
         "issues": estimate.settled.sum(1),
@@ -45,17 +50,26 @@ def pace_tests(estimate: TitleEstimate) -> Cells:
 def _size_test(response: FloatArray, weight: FloatArray, age: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The regression of issues' slopes on their log sizes, judged against the scatter between issues."""
     slope, precision = row_lines(response, weight, age)
-    size = ratio((weight * response).sum(2), weight.sum(2))
     counted = precision > 0
-    # Issues count equally, since real differences in pace do not shrink with the sample.
-    size, slope = (counted * (v - ratio((counted * v).sum(1), counted.sum(1))[:, None]) for v in (size, slope))
-    spread, freedom = (size**2).sum(1), counted.sum(1) - 2
-    effect = np.where(freedom > 0, ratio((size * slope).sum(1), spread, np.nan), np.nan)
+    issues = counted.sum(1, keepdims=True)
+
+    def centred(values: FloatArray) -> FloatArray:
+        deviations: FloatArray = counted * (values - ratio((counted * values).sum(1, keepdims=True), issues))
+        return deviations
+
+    # The weighted mean of an issue's weeks has no sampling error in common with its slope, but it leans toward the
+    # late weeks, so a slow issue looks large. The real part of each slope is taken out of it.
+    slope = centred(slope)
+    noise = ratio(ratio(1, precision).sum(1, keepdims=True), (slope**2).sum(1, keepdims=True), 1.0)
+    late = age[:, None] * (slope * np.maximum(1 - noise, 0))[..., None]
+    size = centred(ratio((weight * (response - late)).sum(2), weight.sum(2)))
+
+    spread = (size**2).sum(1, keepdims=True)
+    effect = np.where(issues > 2, ratio((size * slope).sum(1, keepdims=True), spread, np.nan), np.nan)
     # A leverage-corrected sandwich (HC3), because small issues have noisier slopes.
-    leverage = ratio(size**2, spread[:, None]) + ratio(1, counted.sum(1))[:, None]
-    influence = ratio(size * (slope - effect[:, None] * size), 1 - leverage)
-    t = ratio(effect * spread, np.sqrt((influence**2).sum(1)), np.nan)
-    return effect, 2 * stdtr(freedom, -np.abs(t))
+    influence = ratio(size * (slope - effect * size), 1 - ratio(size**2, spread) - ratio(1, issues))
+    t = ratio(effect * spread, np.sqrt((influence**2).sum(1, keepdims=True)), np.nan)
+    return effect[:, 0], 2 * stdtr(issues - 2, -np.abs(t))[:, 0]
 
 
 def accumulation(estimate: TitleEstimate) -> Cells:

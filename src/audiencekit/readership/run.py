@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError, listed
-from audiencekit.readership.base import Period, Released, Unestimable
+from audiencekit.readership.base import Period, Released
 from audiencekit.readership.currency import Currency
 from audiencekit.readership.estimate import TitleEstimate
 from audiencekit.readership.labels import SERIES, TOTAL, Group, describe, in_order
-from audiencekit.readership.title import Title
+from audiencekit.readership.title import Title, Unestimable
 from audiencekit.readership.weighting import Weighting
 from audiencekit.record import Dropped, Record
 
@@ -30,9 +30,9 @@ class Run:
         """The titles that can be estimated, the series that cannot, and what was done on the way."""
         estimates, skipped, late = [], [], 0
         for (name,), rows in sorted(readings.partition_by("title", as_dict=True).items()):
-            title = Title.of(rows, self._final_week(name))
-            late += len(rows) - int(title.weeks.sum())
             try:
+                title = Title.of(rows, self._final_week(name))
+                late += len(rows) - int(title.weeks.sum())
                 estimate = TitleEstimate.of(
                     title, self.method, self.weighting, self.period, self.currencies.get(name), self._binding(title)
                 )
@@ -45,7 +45,7 @@ class Run:
 
         reasons = [f"{describe(name, group)}: {reason}" for name, group, reason in skipped]
         if not estimates:
-            raise InputError(f"No title of {source} can be estimated. {listed(reasons, 3)}. Add readings.")
+            raise InputError(f"No title of {source} can be estimated. {listed(reasons, 3)}.")
         record = Record(
             dropped=Dropped.some(source, late, "readings after their title's final week"),
             adjustments=_adjustments(estimates),

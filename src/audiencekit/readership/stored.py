@@ -51,8 +51,9 @@ def read_release(source: TableLike) -> tuple[pl.DataFrame, Record]:
     newer = f"This audiencekit reads format {FORMAT_VERSION}. Upgrade it to read a release from a newer one."
     refuse_first(table, "format_version", versions > FORMAT_VERSION, newer)
     refuse_first(table, "format_version", versions != FORMAT_VERSION, _AS_WRITTEN)
+    optional = ("readers_per_copy",) if any(map(table.has, AUDIENCE_COLUMNS)) else AUDIENCE_COLUMNS
     for name in SCHEMA:
-        if not table.has(name) and (name not in AUDIENCE_COLUMNS):
+        if not table.has(name) and name not in optional:
             raise InputError(f'{table.name} has lost its column "{name}". {_AS_WRITTEN}')
 
     release = read_labels(table).with_columns(

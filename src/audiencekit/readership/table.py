@@ -37,7 +37,9 @@ def issue_table(estimates: Sequence[TitleEstimate], method: str, *, with_currenc
 
 def without_empty_columns(table: pl.DataFrame) -> pl.DataFrame:
     """Audiences appear only given a currency, and readers per copy only given circulation."""
-    return table.drop(name for name in AUDIENCE_COLUMNS if table[name].null_count() == len(table))
+    if table["audience"].null_count() == len(table):
+        return table.drop(AUDIENCE_COLUMNS)
+    return table.drop("readers_per_copy") if table["readers_per_copy"].null_count() == len(table) else table.clone()
 
 
 def _issues(estimate: TitleEstimate, with_currency: bool) -> Cells:

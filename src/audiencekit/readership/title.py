@@ -13,6 +13,13 @@ from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray
 
 DateArray = NDArray[np.datetime64]
 
+MOST_ISSUES = 3_000
+MOST_WORK = 10_000_000  # series × issues × weeks², which is what the fit's memory grows with
+
+
+class Unestimable(Exception):
+    """Why one title has no estimate. The other titles go on."""
+
 
 @dataclass(frozen=True)
 class Title:
@@ -31,7 +38,9 @@ class Title:
         series = labels.join(groups.with_row_index(), on=labels.columns, nulls_equal=True, maintain_order="left")
         dates, issue = np.unique(readings["issue_date"].to_numpy(), return_inverse=True)
         cell = (series["index"].to_numpy(), issue, readings["week"].to_numpy() - 1)
-        shape = (len(groups), len(dates), max(cell[2].max() + 1, final_week or 0))
+        shape = (len(groups), len(dates), max(int(cell[2].max()) + 1, final_week or 0))
+        if shape[1] > MOST_ISSUES or shape[0] * shape[1] * shape[2] ** 2 > MOST_WORK:
+            raise Unestimable("too large, at {:,} series × {:,} issues × {} weeks: give fewer at a time".format(*shape))
         shares, sizes = np.full(shape, np.nan), np.zeros(shape)
         shares[cell], sizes[cell] = readings["read"].to_numpy(), readings["sample_size"].to_numpy()
 

@@ -53,6 +53,7 @@ class Solution:
     level: Posterior
     slope: Posterior
     shock: Posterior
+    expected: FloatArray  # of each cell, before its shock
     fitted: FloatArray
     parameters: FloatArray  # the effective number fitted in each series
 
@@ -72,15 +73,16 @@ def solve(design: Design, response: FloatArray, weight: FloatArray, priors: Prio
     score = weight * (response - row_effects @ line.mT)
     age_effects, shock, shock_windows, age_parameters = _solve_shared(design, information, score, priors)
 
-    shared = age_effects[:, None, :] + loading * shock.mean[:, band.positions]
-    row_effects -= (shared[:, :, None, :] @ gain)[:, :, 0]
+    shocks = loading * shock.mean[:, band.positions]
+    row_effects -= ((age_effects[:, None] + shocks)[:, :, None, :] @ gain)[:, :, 0]
+    expected = age_effects[:, None] + row_effects @ line.mT
     exposure = gain * loading[..., None]
     from_shocks = np.einsum("srak,srak->srk", shock_windows @ exposure, exposure)
     level, slope = (Posterior(row_effects[..., k], covariance[..., k, k] + from_shocks[..., k]) for k in (0, 1))
 
     pairs = (level, priors.level.precision), (slope, priors.slope_precision), (shock, priors.shock_precision)
     parameters = age_parameters + sum((1 - effect.variance * precision).sum(1) for effect, precision in pairs)
-    return Solution(level, slope, shock, shared + row_effects @ line.mT, parameters)
+    return Solution(level, slope, shock, expected, expected + shocks, parameters)
 
 
 def _row_covariance(weight: FloatArray, covariate: FloatArray, priors: Priors) -> FloatArray:

@@ -9,6 +9,9 @@ from audiencekit.stats.staggered.linear import Normal, Posterior
 # flat near zero, so that "no variation" stays open, and with a long tail.
 STEPS = np.geomspace(0.02, 10, 24)
 LOG_PRIOR = np.log(STEPS) - 2.5 * np.log1p(STEPS**2 / 4)
+# Rows' shared effects get a log-logistic prior, which fades at zero. Weak data would otherwise put much weight on
+# all rows being exactly alike, and their intervals would be too short.
+SHARED_LOG_PRIOR = 2 * np.log(STEPS) - 2 * np.log1p(STEPS**2)
 
 # Tukey's contaminated normal, so that one outlier is neither flattened nor allowed to loosen all the others.
 MIXTURE_SHARES = np.array([0.95, 0.05])
@@ -49,7 +52,7 @@ def pool(evidence: Normal, scale: float) -> Posterior:
     component = MIXTURE_SHARES[:, None] * np.exp(log_fit - peak)
     row_fit = component.sum(2, keepdims=True)
 
-    log_posterior = (np.log(row_fit) + peak).sum((2, 3)) + LOG_PRIOR + (own_fit + own_prior)[:, None]
+    log_posterior = (np.log(row_fit) + peak).sum((2, 3)) + SHARED_LOG_PRIOR + (own_fit + own_prior)[:, None]
     grid = _normalised(log_posterior, axis=None)
     share = grid[..., None, None] * component / row_fit
     first = np.einsum("otcr,otcr->or", share, mean)[:, None, :]

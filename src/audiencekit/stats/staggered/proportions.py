@@ -17,7 +17,7 @@ from audiencekit.stats.staggered.linear import Design, Normal, Posterior, Priors
 from audiencekit.stats.staggered.pooling import learned_variance, pool
 
 # A fixed number of rounds, so that no series' answer depends on how fast another one settles.
-ROUNDS = 8
+ROUNDS = 6
 # Scales of the weak priors on standard deviations. Shocks are in binomial standard errors.
 LEVEL_SCALE, SLOPE_SCALE, SHOCK_SCALE = 0.25, 0.1, 1.0
 DISPERSION_PRIOR = 20  # degrees of freedom behind the belief that the stated sample sizes are right
@@ -85,8 +85,9 @@ def fit(panel: Panel, families: Sequence[slice]) -> Fit:
     for _ in range(ROUNDS):
         response, weight = working.linearised(effects)
         solution = solve(working.design, response, weight / dispersion[:, None, None], priors)
-        # A step of the log link can overshoot far when a rare outcome turns up, so steps are capped.
-        effects = effects + np.clip(solution.fitted - effects, -1, 1)
+        # Shocks are sampling error, and linearising about them would chase the noise of small counts.
+        # A step of the log link can overshoot far when a rare outcome turns up, so steps are capped and damped.
+        effects = effects + 2 / 3 * np.clip(solution.expected - effects, -1, 1)
         squares = (weight * (response - solution.fitted) ** 2).sum((1, 2))
         dispersion = (squares + DISPERSION_PRIOR) / (np.maximum(cells - solution.parameters, 0) + DISPERSION_PRIOR)
         level, priors = _relearn(solution, priors, families)

@@ -1,5 +1,8 @@
 """Whether the rows of a staggered panel have different slopes."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import fdtrc
 
@@ -18,18 +21,34 @@ def row_lines(response: FloatArray, weight: FloatArray, covariate: FloatArray) -
     return ratio((weight * centred * response).sum(2), precision), precision
 
 
-def slopes_test(design: Design, response: FloatArray, weight: FloatArray) -> dict[str, FloatArray]:
-    """The F test of a slope for each row, once rows, ages and shocks all have free effects of their own."""
-    series, rows, _ = response.shape
+def slopes_test(designs: Sequence[Design], response: FloatArray, weight: FloatArray) -> dict[str, FloatArray]:
+    """The F test of a slope for each row, once rows, ages and shocks all have free effects of their own.
+
+    The designs differ in how a shock loads on cells. What a wrong loading leaves of a large shock would pass
+    for slopes, so each series takes the design that fits it best without them.
+    """
     cells = np.count_nonzero(weight, axis=(1, 2))
     weight = weight * ratio(cells, weight.sum((1, 2)))[:, None, None]
-    design = Design(
-        design.band, design.covariate, design.loading / design.loading.max((1, 2), keepdims=True).clip(1e-9)
-    )
-    free = np.full((series, 1), FREE)
-    level = Normal(np.full((series, rows), FREE), np.zeros((series, rows)))
-    fits = [solve(design, response, weight, Priors(level, slope, free)) for slope in (np.full_like(free, ABSENT), free)]
-    without, left = ((weight * (response - fit.fitted) ** 2).sum((1, 2)) for fit in fits)
-    added, spare = np.round(fits[1].parameters - fits[0].parameters), np.round(cells - fits[1].parameters)
+    fits = np.array([_free_fit(design, response, weight, ABSENT) for design in designs])
+    best, series = fits[:, 0].argmin(0), np.arange(len(response))
+    without, fewer = fits[best, :, series].T
+    loading = np.array([design.loading for design in designs])[best, series]
+    left, more = _free_fit(replace(designs[0], loading=loading), response, weight, FREE)
+
+    added, spare = np.round(more - fewer), np.round(cells - more)
     f = np.where((added > 0) & (spare > 0), ratio(np.maximum(without - left, 0) * spare, left * added, np.nan), np.nan)
     return {"f": f, "df": added, "residual_df": spare, "p_value": fdtrc(added, spare, f)}
+
+
+def _free_fit(
+    design: Design, response: FloatArray, weight: FloatArray, slope_precision: float
+) -> tuple[FloatArray, FloatArray]:
+    """Each series' residual sum of squares and number of parameters."""
+    series, rows, _ = response.shape
+    loading = design.loading * (weight > 0)
+    scaled = replace(design, loading=ratio(loading, loading.max((1, 2), keepdims=True)))
+    level = Normal(np.full((series, rows), FREE), np.zeros((series, rows)))
+    column = np.ones((series, 1))
+    fit = solve(scaled, response, weight, Priors(level, column * slope_precision, column * FREE))
+    # Rounding error is all that a perfect fit leaves, and two of those must not make a ratio.
+    return (weight * (response - fit.fitted) ** 2).sum((1, 2)) + 1e-9, fit.parameters

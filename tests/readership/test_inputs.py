@@ -1,0 +1,118 @@
+"""Readings and currencies as they come, and the refusals."""
+
+import datetime as dt
+
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+from polars.testing import assert_frame_equal
+
+import audiencekit as ak
+from audiencekit.demo.magazines import magazine_files
+from benchmarks.magazines import TABLE_1, Survey, currency_for, table_1
+
+READINGS, CURRENCY, _ = magazine_files(0).values()
+ROW = pl.int_range(pl.len())
+
+
+def changed(frame, column, value, row=4):
+    return frame.with_columns(pl.when(row == ROW).then(pl.lit(value)).otherwise(column).alias(column))
+
+
+def test_wide_and_long_layouts_and_percentages_agree():
+    expected = ak.issue_audiences(table_1()).table()
+    wide = pl.read_csv(TABLE_1).rename(lambda name: f"Week {name}" if name.isdigit() else "Issue Date")
+    assert_frame_equal(
+        ak.issue_audiences(wide.with_columns(title=pl.lit("Weekly")), sample_size=1400).table(), expected
+    )
+    marked = table_1().with_columns(read=pl.format("{}%", (100 * pl.col("read")).round(3)))
+    assert_frame_equal(ak.issue_audiences(marked).table(), expected)
+
+
+@pytest.mark.parametrize(
+    ("readings", "words"),
+    [
+        (changed(table_1(), "read", 15.4), 'line 6: column "read" has "15.4".*percentages'),
+        (changed(table_1(), "read", -0.1), 'line 6: column "read"'),
+        (changed(table_1(), "week", 0), 'line 6: column "week"'),
+        (changed(table_1(), "week", 202501), 'line 6: column "week".*since publication'),
+        (changed(table_1(), "sample_size", None), 'line 6: column "sample_size" is blank'),
+        (changed(table_1(), "issue_date", dt.date(2006, 6, 19)), "line 6.*repeats readings.csv, line 2"),
+        (table_1().drop("sample_size"), "sample_size option"),
+        (table_1().rename({"read": "reads"}), '"read".*reads'),
+        (table_1().with_columns(read=None), "no readings"),
+        (table_1().head(1), "only one issue"),
+        (Survey(issues=3001, weeks=1).draw(0), "too large, at 1 series × 3,001 issues"),
+        (READINGS.filter(breakdown="gender").drop("breakdown"), 'column "group".*breakdown column'),
+        (READINGS.with_columns(group=None), 'column "breakdown" has "gender"'),
+        (table_1().head(2).with_columns(issue_date=pl.Series(["01/02/2025", "01/03/2025"])), "--dates"),
+    ],
+)
+def test_bad_readings_are_refused_by_row(tmp_path, readings, words):
+    readings.write_csv(tmp_path / "readings.csv")
+    with pytest.raises(ak.InputError, match=words):
+        ak.issue_audiences(tmp_path / "readings.csv")
+
+
+@pytest.mark.parametrize(
+    ("currency", "words"),
+    [
+        (changed(CURRENCY, "audience", 2_000_000, row=1), "add up to 6,160,000, but its total is 6,320,000"),
+        (changed(CURRENCY, "group", "males", row=1), 'no audience for.*"men".*males, women'),
+        (changed(CURRENCY, "audience", 0.12, row=0), "in people"),
+        (changed(CURRENCY, "circulation", 5, row=1), "another value"),
+        (pl.concat([CURRENCY, CURRENCY.head(1)]), "repeats"),
+        (CURRENCY.with_columns(title=pl.col("title") + " 2"), "none of the readings' titles"),
+    ],
+)
+def test_a_bad_currency_is_refused(currency, words):
+    with pytest.raises(ak.InputError, match=words):
+        ak.issue_audiences(READINGS, currency)
+
+
+def test_a_rounding_gap_in_the_currency_is_rescaled_and_recorded():
+    result = ak.issue_audiences(READINGS, changed(CURRENCY, "audience", 2_161_000, row=1), method="raw")
+    assert_allclose(
+        result.table().filter(title="Synthetic Weekly", group="men")["average_audience"], 2_161_000 * 6320 / 6321
+    )
+    assert "0.99984" in result.record.adjustments[0]
+
+
+def test_a_title_that_the_currency_lacks_keeps_its_indices():
+    currency = CURRENCY.with_columns(pl.col("title").str.to_uppercase().str.replace("MONTHLY", "MONTLY"))
+    result = ak.issue_audiences(READINGS, currency, method="raw")
+    lacking = result.table().filter(pl.col("audience").is_null())
+    assert set(lacking["title"]) == {"Synthetic Monthly"}
+    assert "no currency" in lacking["flag"]
+    assert "MONTLY" in result.record.warnings[0]
+
+
+def test_bands_come_out_in_their_natural_order():
+    bands = {"segment 0": "over 60", "segment 1": "under 20", "segment 2": "21-60"}
+    readings = Survey(groups=3, issues=4).draw(0).with_columns(pl.col("group").replace(bands))
+    table = ak.issue_audiences(readings, currency_for(readings)).table()
+    assert table["group"].unique(maintain_order=True).to_list() == [None, "under 20", "21-60", "over 60"]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"method": "bays"}, "bayes"),
+        ({"weighting": "time-compensated"}, "curve"),
+        ({"curve": [0.5, 1]}, "time-compensated"),
+        ({"weighting": "time-compensated", "curve": [0.5, 0.4]}, "never falling"),
+        ({"weighting": "time-compensated", "curve": [0.5, 0.6]}, "stops at week 2"),
+        ({"sample_size": 0}, "sample_size"),
+        ({"sample_size": 1000}, "its own"),
+        ({"final_week": 0}, "final_week"),
+        ({"final_week": {"Weakly": 4}}, "Weekly"),
+        ({"base": "2006"}, "first and last date"),
+        ({"base": ("2007-01-01", "2006-01-01")}, "earlier date first"),
+        ({"base": ("2020-01-01", "2021-01-01")}, "fewer than two final issues"),
+        ({"restate": True}, "previous"),
+        ({"seed": -1}, "seed"),
+    ],
+)
+def test_bad_options_are_refused(options, words):
+    with pytest.raises(ak.InputError, match=words):
+        ak.issue_audiences(table_1(), **options)

@@ -1,0 +1,225 @@
+"""The weekly release, and schedules."""
+
+import datetime as dt
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+from polars.testing import assert_frame_equal
+
+import audiencekit as ak
+from audiencekit.demo.magazines import magazine_files
+from benchmarks.magazines import table_1
+
+STORED = Path(__file__).parent / "data" / "release_format_1.csv"
+READINGS, CURRENCY, SCHEDULE = magazine_files(0).values()
+WEEKLY = pl.DataFrame({"title": "Weekly", "audience": 5_000_000})
+SURVEYED = pl.col("issue_date") + pl.duration(weeks=pl.col("week") - 1)
+KEYS = ["title", "breakdown", "group", "issue_date"]
+AUTUMN = dt.date(2025, 10, 20)
+
+
+def until(readings, day):
+    return readings.filter(day >= SURVEYED)
+
+
+def assert_finals_kept(now, before):
+    finals = before.filter(status="final")
+    assert_frame_equal(
+        now.join(finals, on=KEYS, how="semi", nulls_equal=True, maintain_order="left"), finals, check_exact=True
+    )
+
+
+@pytest.fixture(scope="module")
+def autumn():
+    return ak.issue_audiences(until(READINGS, AUTUMN), CURRENCY).table()
+
+
+@pytest.fixture(scope="module")
+def latest():
+    return ak.issue_audiences(READINGS, CURRENCY)
+
+
+def test_replaying_table_1_keeps_final_figures_and_narrows_provisional_intervals():
+    releases = [None]
+    for day in pl.date_range(dt.date(2006, 6, 26), dt.date(2007, 3, 5), "1w", eager=True):
+        releases.append(ak.issue_audiences(until(table_1(), day), WEEKLY, previous=releases[-1]).table())
+        if len(releases) > 2:
+            assert_finals_kept(releases[-1], releases[-2])
+    assert releases[-1]["status"].to_list() == ["final"] * 30
+    assert releases[-1]["weeks"].to_list() == [8] * 30
+
+    seen = pl.concat(releases[10:]).unique(["issue_date", "weeks"], keep="first").sort("weeks")
+    widths = seen.group_by("issue_date").agg(width=(pl.col("index_high") / pl.col("index_low")).log())
+    widths = np.array(widths.filter(pl.col("width").list.len() == 8)["width"].to_list())
+    assert (np.diff(widths.mean(0)) < 0).all()
+    assert (widths[:, 0] > widths[:, 3]).all()
+    assert (widths[:, 3] > widths[:, 7]).all()
+
+
+def test_a_stated_base_period_averages_to_the_currency():
+    period = dt.date(2006, 9, 1), dt.date(2006, 11, 30)
+    table = ak.issue_audiences(table_1(), WEEKLY, base=period).table()
+    assert table.filter(pl.col("issue_date").is_between(*period))["audience"].mean() == pytest.approx(5e6)
+    assert table["base_start", "base_end", "base_issues"].row(0) == (dt.date(2006, 9, 4), dt.date(2006, 11, 27), 13)
+
+
+def test_new_issues_are_listed_and_put_on_the_frozen_base(autumn):
+    result = ak.issue_audiences(READINGS, CURRENCY, previous=autumn)
+    table = result.table()
+    assert_finals_kept(table, autumn)
+    assert set(result.changes()["change"]) == {"new", "now final", "updated"}
+    assert len(result.changes()) == len(table) - len(autumn.filter(status="final"))
+    assert not result.record.warnings
+
+    period = autumn.filter(title="Synthetic Weekly")["base_start", "base_end"].row(0)
+    stated = ak.issue_audiences(READINGS, CURRENCY, base=period).table()
+    assert_frame_equal(*(t.filter(pl.col("issue_date") > period[1], title="Synthetic Weekly") for t in (table, stated)))
+
+
+@pytest.mark.parametrize("method", ["bayes", "raw"])
+def test_the_base_outlives_its_readings(method):
+    before = ak.issue_audiences(until(READINGS, AUTUMN), CURRENCY, method=method).table()
+    # Recent issues are far above the base, so that indexing them to their own average would show.
+    recent = pl.col("issue_date") > dt.date(2025, 9, 1)
+    readings = READINGS.with_columns(read=pl.col("read") * (1 + 0.5 * recent))
+    full = ak.issue_audiences(readings, CURRENCY, method=method, previous=before).table()
+    result = ak.issue_audiences(readings.filter(recent), CURRENCY, method=method, previous=before)
+    assert_finals_kept(result.table(), before)
+    full = full.join(result.table(), on=KEYS, how="semi", nulls_equal=True, maintain_order="left")
+    assert_allclose(result.table()["raw_index"], full["raw_index"], rtol=0.005)
+    assert result.table()["audience"].is_between(full["audience_low"], full["audience_high"]).all()
+    assert "kept without readings" in result.changes()["change"]
+
+
+@pytest.mark.parametrize("restate", [False, True])
+def test_a_title_that_leaves_the_readings_keeps_its_final_figures(autumn, restate):
+    gone = pl.col("title") == "Synthetic Monthly"
+    result = ak.issue_audiences(READINGS.filter(~gone), CURRENCY, previous=autumn, restate=restate)
+    assert_frame_equal(result.table().filter(gone), autumn.filter(gone, status="final"))
+    assert set(result.changes().filter(gone)["change"]) == {"kept without readings", "withdrawn"}
+    assert "Synthetic Monthly" in result.record.warnings[0]
+
+
+def test_restating_equals_a_fresh_run_and_lists_what_moved(autumn, latest):
+    result = ak.issue_audiences(READINGS, CURRENCY, previous=autumn, restate=True)
+    assert_frame_equal(result.table(), latest.table())
+    moved = result.changes().filter(change="restated")
+    finals = autumn.filter(status="final")
+    assert_allclose(moved["index"] - moved["index_change"], finals["index"])
+    assert ak.issue_audiences(READINGS, CURRENCY, previous=latest.table(), restate=True).changes().is_empty()
+
+
+def test_a_new_breakdown_adds_up_to_the_totals_already_published():
+    before = ak.issue_audiences(until(READINGS, AUTUMN).filter(pl.col("group").is_null()), CURRENCY).table()
+    table = ak.issue_audiences(READINGS, CURRENCY, previous=before).table()
+    sums = table.group_by("title", "issue_date", "breakdown").agg(pl.sum("audience"))
+    assert sums.select(pl.std("audience").over("title", "issue_date").max()).item() < 1e-3
+
+
+def test_changed_terms_are_pointed_out(autumn):
+    doubled = CURRENCY.with_columns(audience=2 * pl.col("audience"))
+    result = ak.issue_audiences(READINGS, doubled, method="raw", base=("2025-01-01", "2025-12-31"), previous=autumn)
+    assert_finals_kept(result.table(), autumn)
+    for warning, word in zip(result.record.warnings, ["currency", "method", "base"], strict=True):
+        assert word in warning
+    with pytest.raises(ak.InputError, match="made final at week 10"):
+        ak.issue_audiences(READINGS, final_week=6, previous=autumn)
+
+
+@pytest.mark.parametrize("name", ["last.csv", "last.parquet", "last.xlsx"])
+def test_a_saved_release_reads_back(tmp_path, name):
+    before = ak.issue_audiences(until(READINGS, AUTUMN).filter(title="Synthetic Monthly"), CURRENCY)
+    ak.save(before, tmp_path / name)
+    found, expected = (
+        ak.issue_audiences(READINGS.filter(title="Synthetic Monthly"), CURRENCY, previous=previous).table()
+        for previous in (tmp_path / name, before.table())
+    )
+    assert_frame_equal(found, expected, check_exact=not name.endswith("xlsx"))
+
+
+def test_a_release_survives_a_spreadsheet(tmp_path, autumn):
+    shuffled = autumn.sample(fraction=1, shuffle=True, seed=0).with_columns(pl.col(pl.Float64).round_sig_figs(10))
+    shuffled.write_csv(tmp_path / "last.csv", separator=";", decimal_comma=True, date_format="%d.%m.%Y")
+    found, expected = (
+        ak.issue_audiences(READINGS, CURRENCY, previous=p).table() for p in (tmp_path / "last.csv", autumn)
+    )
+    assert_frame_equal(found, expected)
+
+
+def test_a_stored_format_1_file_is_still_read():
+    stored = pl.read_csv(STORED, try_parse_dates=True).filter(status="final")
+    later = table_1().filter(pl.col("issue_date") > stored["issue_date"].max())
+    table = ak.issue_audiences(later, WEEKLY, previous=STORED).table()
+    assert table["audience"][: len(stored)].to_list() == stored["audience"].to_list()
+    stated = ak.issue_audiences(table_1(), base=stored["base_start", "base_end"].row(0)).table()
+    assert_allclose(table["raw_index"], stated["raw_index"], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda table: table.with_columns(format_version=2).drop("weeks"), "Upgrade"),
+        (lambda table: table.drop("base_curve"), "base_curve"),
+        (lambda table: table.drop("format_version"), "format_version"),
+        (lambda table: table.drop("audience_low"), "audience_low"),
+        (lambda table: table.with_columns(status=pl.lit("done")), "status"),
+        (lambda table: table.with_columns(base_curve=pl.lit("0.1 0.2")), "base_curve"),
+        (lambda table: pl.concat([table, table]), "repeats"),
+    ],
+)
+def test_a_newer_or_damaged_release_is_refused(autumn, spoil, words):
+    with pytest.raises(ak.InputError, match=words):
+        ak.issue_audiences(READINGS, previous=spoil(autumn))
+
+
+def test_a_schedule_delivers_its_issues_audiences(latest):
+    bought = latest.table().filter(pl.col("group").is_null()).join(SCHEDULE, on=["title", "issue_date"])
+    total = latest.schedule(SCHEDULE, by="total").row(0, named=True)
+    assert total["delivered_gross"] == pytest.approx(bought["audience"].sum())
+    assert total["planned_gross"] == 3 * CURRENCY.filter(pl.col("group").is_null())["audience"].sum()
+    assert total["cpm"] == pytest.approx(1000 * SCHEDULE["cost"].sum() / bought["audience"].sum())
+    assert bought["audience_low"].sum() < total["delivered_gross_low"] < total["delivered_gross"]
+    for by in ("insertion", "title", "week"):
+        for column in ("planned_gross", "delivered_gross"):
+            assert latest.schedule(SCHEDULE, by=by)[column].sum() == pytest.approx(total[column])
+    assert latest.schedule(SCHEDULE, by="week")["delivered_gross"].min() >= 0
+
+
+def test_two_insertions_in_one_issue_share_its_error(latest):
+    once = latest.schedule(SCHEDULE.head(1), by="total")
+    twice = latest.schedule(pl.concat([SCHEDULE.head(1)] * 2), by="total")
+    assert twice["delivered_gross_low"][0] == pytest.approx(2 * once["delivered_gross_low"][0])
+
+
+def test_weekly_delivery_follows_the_users_curve_or_the_issues_pace(latest):
+    weeks = latest.schedule(SCHEDULE.head(1), by="week", curve=[0.5, 0.75, 1])
+    assert_allclose(weeks["delivered_gross"] / weeks["delivered_gross"].sum(), [0.5, 0.25, 0.25])
+    fastest = latest.pace().filter(pl.col("group").is_null(), title="Synthetic Weekly").top_k(1, by="pace")
+    weeks = latest.schedule(fastest["title", "issue_date"], by="week")
+    shares = weeks.select(pl.col("planned_gross", "delivered_gross") / pl.col("planned_gross", "delivered_gross").sum())
+    assert shares["delivered_gross"][0] > shares["planned_gross"][0]
+
+
+def test_insertions_still_to_come_stay_out_of_the_totals(latest):
+    schedule = pl.concat([SCHEDULE.head(1), SCHEDULE.head(1).with_columns(issue_date=dt.date(2026, 2, 2))])
+    assert latest.schedule(schedule)["status"].to_list() == ["final", "to come"]
+    assert latest.schedule(schedule, by="total")["insertions", "to_come", "cost"].row(0) == (1, 1, 96_000)
+    assert latest.schedule(schedule.tail(1), by="week").is_empty()
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ({"title": pl.lit("Synthetic Weakly")}, "Synthetic Weekly"),
+        ({"issue_date": dt.date(2025, 9, 2)}, "nearest is 2025-09-01"),
+        ({"breakdown": pl.lit("age"), "group": pl.lit("18-34")}, "no audiences"),
+        ({"cost": -1}, "cost"),
+        ({"insertions": 1.5}, "whole number"),
+    ],
+)
+def test_a_bad_schedule_is_refused(latest, columns, words):
+    with pytest.raises(ak.InputError, match=words):
+        latest.schedule(SCHEDULE.head(1).with_columns(**columns))
