@@ -104,6 +104,7 @@ REFUSED = {
     "both column": {"online": "tv", "online_panel": None},
     "count people twice": {"census": with_total("age")},
     'column "state" has "Total"': {"census": with_total("state")},
+    'column "gender" has "All persons"': {"census": changed(CENSUS, "gender", 3, "All persons")},
     "give the file as --margins": {"census": changed(CENSUS, "age", 0, None)},
     "For 68%, give 0.68": {"tv_reach": 68},
     'Did you mean "bayes"': {"method": "bays"},
@@ -119,3 +120,18 @@ def test_bad_input_is_refused_with_its_cause(message):
     with pytest.raises(ak.InputError) as refusal:
         fit(**REFUSED[message])
     assert message in str(refusal.value)
+
+
+def test_a_total_under_the_online_panel_is_reported(tmp_path):
+    text = ONLINE.select(*DEMOGRAPHICS, "online").write_csv() + f"Total,,,{ONLINE['online'].sum()}\n"
+    (tmp_path / "online.csv").write_text(text)
+    result = fit(online_panel=tmp_path / "online.csv")
+    assert_same(result.table(), fit().table())
+    assert list(dropped(result).values()) == [1]
+
+
+@pytest.mark.parametrize(("level", "encoding"), [("≥55", "utf-8"), ("≥55", "utf-8-sig"), ("€5–€9", "cp1252")])
+def test_a_file_dense_with_symbols_keeps_them(tmp_path, level, encoding):
+    text = PANEL.select(pl.col("age").replace("over 54", level), "tv", "online").write_csv()
+    (tmp_path / "panel.csv").write_text(text, encoding=encoding)
+    assert level in fit(tmp_path / "panel.csv", None, census=None, demographics="age").table("age")["age"]

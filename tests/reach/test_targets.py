@@ -25,8 +25,9 @@ def test_a_target_is_the_sum_of_its_cells(targets):
 
 def test_overlapping_targets_each_get_their_own_row():
     both = FIT.table(targets=["age=55+", "gender=male"])
-    assert_same(both[0].drop("target"), FIT.table("age")[3].drop("age"))
-    assert_same(both[1].drop("target"), FIT.table("gender")[1].drop("gender"))
+    # Draws are single precision.
+    assert_same(both[0].drop("target"), FIT.table("age")[3].drop("age"), 1e-5)
+    assert_same(both[1].drop("target"), FIT.table("gender")[1].drop("gender"), 1e-5)
 
 
 @pytest.mark.parametrize(("text", "least", "most"), [("25-54", 25, 54), ("under 35", 0, 34), ("over 60", 61, 99)])

@@ -9,8 +9,7 @@ import numpy as np
 from audiencekit.errors import InputError, listed, near_match
 from audiencekit.reach.counts import Cells, Demographic
 from audiencekit.stats.arrays import BoolArray
-from audiencekit.tables import level_key
-from audiencekit.tables.spelling import _span as band_span
+from audiencekit.tables import band_span, level_key
 
 # "women 25-54: gender=female, age=25-54", or {"gender": "female", "age": "25-54"}.
 Target = str | Mapping[str, object]

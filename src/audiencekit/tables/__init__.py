@@ -3,7 +3,7 @@
 from audiencekit.tables.read import read_table
 from audiencekit.tables.scan import Scan, scan_table
 from audiencekit.tables.source import Source, TableLike
-from audiencekit.tables.spelling import level_key, sort_levels
+from audiencekit.tables.spelling import band_span, level_key, sort_levels
 from audiencekit.tables.table import Table
 from audiencekit.tables.write import write_table, written_whole
 
@@ -12,6 +12,7 @@ __all__ = [
     "Source",
     "Table",
     "TableLike",
+    "band_span",
     "level_key",
     "read_table",
     "scan_table",

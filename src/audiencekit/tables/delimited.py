@@ -55,7 +55,8 @@ def _byte_blocks(path: Path) -> Iterator[tuple[bytes, bool]]:
 
 
 def _text(data: bytes, name: str) -> str:
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # Judged as prose, a table full of ≥ or € looks garbled, so these settings judge it by what decodes.
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=4, threshold=10).best()
     if match is None:
         raise InputError(f'{name} is not text in a known encoding. Save it as "CSV UTF-8", or fix its extension.')
     text = str(match).removeprefix("\ufeff")

@@ -26,6 +26,11 @@ def engine_errors(name: str) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except ImportError as error:
+        raise InputError(
+            f"{name} cannot be read from its engine ({str(error).splitlines()[0]}). In a clone of audiencekit, run "
+            'pip install ".[duckdb]" or pip install ".[spark]".'
+        ) from None
     except (Exception, pl.exceptions.PanicException) as error:
         if isinstance(error, OSError) or type(error).__module__.split(".")[0] in _ENGINES:
             raise unreadable(name, "a table", error) from None

@@ -79,7 +79,7 @@ class Scan:
             for code, meant in labelled_numbers(labels).items():
                 number = nw.when(value == code).then(nw.lit(meant, nw.Float64)).otherwise(number)
         else:
-            sample = self._collected(self.frame.head(_SAMPLE_ROWS).with_columns(value.cast(nw.String)))
+            sample = self.fetch(self.frame.head(_SAMPLE_ROWS).with_columns(value.cast(nw.String)))
             conventions = Conventions(sample, self._origin, self._source)
             mark, _ = decimal_mark(sample[column].str.strip_chars(SPACES), conventions)
             text = value.cast(nw.String).str.strip_chars(SPACES)
@@ -91,14 +91,15 @@ class Scan:
 
     def collect(self, summary: nw.LazyFrame[Any]) -> Table:
         """A small result as a table. Its record lists the rows that were not data, and no input."""
-        frame = self._collected(summary)
+        frame = self.fetch(summary)
         origin = self._stream.origin if self._stream else self._origin
         # Codes that the query turned to text must meet their labels again.
         if coded := [name for name in origin.labels if name in frame.columns and self._schema[name].is_numeric()]:
             frame = frame.with_columns(pl.col(coded).cast(pl.Float64))
         return Table(frame, origin, self._source, Record(dropped=origin.dropped), self._locate)
 
-    def _collected(self, frame: nw.LazyFrame[Any]) -> pl.DataFrame:
+    def fetch(self, frame: nw.LazyFrame[Any]) -> pl.DataFrame:
+        """A small result with its values as they are stored."""
         try:
             return collected(frame, self.name)
         except InputError:
@@ -113,7 +114,7 @@ class Scan:
             return None
         rows = rows if LINE in self._numbered.columns else rows.with_row_index(LINE, 1)
         first = rows.filter(pl.col(value.name).eq_missing(pl.lit(value).first())).select(LINE).head(1)
-        return next(iter(self._collected(nw.from_native(first))[LINE]), None)
+        return next(iter(self.fetch(nw.from_native(first))[LINE]), None)
 
 
 def scan_table(source: TableLike, role: str, columns: Iterable[str], optional: Iterable[str] = ()) -> Scan:

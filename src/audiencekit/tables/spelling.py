@@ -70,7 +70,7 @@ def _plain(level: str) -> str:
     return unicodedata.normalize("NFKC", level).translate(_LOOKALIKES).casefold().replace("_", " ").strip()
 
 
-def _span(level: str) -> tuple[float, float] | None:
+def band_span(level: str) -> tuple[float, float] | None:
     """The least and the greatest value that a level stands for."""
     text = _plain(level)
     if re.fullmatch(r"-?\d+(\.\d+)?", text):
@@ -93,7 +93,7 @@ def _units(level: str) -> frozenset[str]:
 
 
 def is_band(level: str) -> bool:
-    span = _span(level)
+    span = band_span(level)
     return span is not None and span[0] < span[1]
 
 
@@ -106,7 +106,7 @@ def sort_levels(levels: Iterable[str]) -> list[str] | None:
     ranks = {level: int(match[1][:18]) for level, match in numbered.items() if match}
     if len(set(ranks.values())) == len(levels):
         return sorted(levels, key=ranks.__getitem__)
-    spans = {level: span for level in levels if (span := _span(level))}
+    spans = {level: span for level in levels if (span := band_span(level))}
     # "6 months" and "2 years" cannot be compared by their numbers.
     units = sorted({_units(level) for level in spans}, key=len)
     if len(spans) < len(levels) or any(not few <= many for few, many in pairwise(units)):

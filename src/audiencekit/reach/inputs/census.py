@@ -1,5 +1,6 @@
 """A census of joint cells, and the adjustment of a panel's weights to a population."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,7 @@ from audiencekit.stats.arrays import FloatArray, ratio, sum_by, unique_rows
 from audiencekit.stats.raking import Margin, rake
 from audiencekit.tables import TableLike, level_key, read_table
 
-TOTALS = {"total", "totals", "subtotal", "grand total", "all", "all ages", "all adults", "all persons", "everyone"}
+TOTAL = re.compile(r"(sub-?|grand)?totals?|all(ages|adults|persons|people|regions)?|bothsexes|everyone")  # as keys
 # A census that adds up to no more than this holds shares, percentages or parts per thousand.
 LARGEST_SHARES_TOTAL = 1010
 # In a tiny panel the margins may be unattainable, and raking would then drive some weights to zero.
@@ -43,7 +44,7 @@ def read_census(source: TableLike, columns: Columns) -> Census:
             )
     others = [name for name in table.columns if name not in (*columns.demographics, "population")]
     for name, (texts, index) in (spelt.levels | {name: table.levels(name) for name in others}).items():
-        totals = [place for place, text in enumerate(texts) if level_key(text) in TOTALS]
+        totals = [place for place, text in enumerate(texts) if TOTAL.fullmatch(level_key(text))]
         if totals and len(texts) > 1:
             table.refuse(name, int(np.argmax(index == totals[0])), "A total would count people twice. Delete its rows.")
     rows = np.column_stack([index for _, index in spelt.levels.values()])

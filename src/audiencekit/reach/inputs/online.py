@@ -70,7 +70,8 @@ def wide_source(source: TableLike, columns: Columns, campaigns: Mapping[str | No
         return Sums(rows, sums[rows] * (count >= 0), sums[rows] * (count > 0), Record(dropped=blank))
 
     once = np.isin(np.arange(len(reduced)), rows_of[present[0]])
-    return OnlineSource(table, sums[:, 0] * once, campaign_sums, scan_record(scan, columns, reduced.filter(once)))
+    record = table.record + scan_record(scan, columns, reduced.filter(once))
+    return OnlineSource(table, sums[:, 0] * once, campaign_sums, record)
 
 
 def counted_source(counted: Counted, columns: Columns, campaigns: int) -> OnlineSource:
@@ -124,7 +125,7 @@ def reduce_people(scan: Scan, people: Lazy, keys: Sequence[str], columns: Column
         weight = nw.col("_weight")
         people = people.with_columns(_people=(weight > 0).cast(nw.Int32), _squared=weight * weight)
         sums |= {name: nw.col(name).sum() for name in ("_people", "_weight", "_squared")} | {"_least": weight.min()}
-    reduced = scan._collected(people.group_by(*keys).agg(**sums).head(MOST_COMBINATIONS + 1))
+    reduced = scan.fetch(people.group_by(*keys).agg(**sums).head(MOST_COMBINATIONS + 1))
     if not len(reduced):
         raise InputError(f"{scan.name} has no people. Leave the online panel out, or give it one row for each person.")
     if len(reduced) > MOST_COMBINATIONS:

@@ -32,7 +32,7 @@ def logged_source(logged: Logged, columns: Columns, request: Request, campaigns:
         logged.roster, ROLE, [logged.person, *columns.demographics, *days], several(columns.weight or ())
     )
     everyone = weighted(roster, columns).with_columns(person=roster.identifier(logged.person))
-    check_roster(everyone.select("person"), roster._collected, roster.name, logged.person)
+    check_roster(everyone.select("person"), roster.fetch, roster.name, logged.person)
     people, record = _reporting(roster, everyone, logged)
     people = people.select(
         name for name in ("person", *columns.demographics, "_weight") if name in people.collect_schema()
@@ -47,7 +47,7 @@ def logged_source(logged: Logged, columns: Columns, request: Request, campaigns:
             raise InputError(f"{roster.name} and {log.name} are held by different engines. Load both into one.")
         entries = log.frame.with_columns(person=log.identifier(logged.person))
         exposures, found, rows, dropped = _exposures(log, entries, request)
-        dropped = check_join(everyone, entries, log._collected, rows, roster.name, log.name) + dropped
+        dropped = check_join(everyone, entries, log.fetch, rows, roster.name, log.name) + dropped
         record += Record(inputs=(Input("online panel's log", log.name, rows, log.path),), dropped=dropped)
         names |= found
         if "" in names and len(names) > 1:
@@ -73,7 +73,7 @@ def logged_source(logged: Logged, columns: Columns, request: Request, campaigns:
         return Sums(rows, sums[rows] * measured[rows, None], sums[rows] * ~measured[rows, None], Record())
 
     table = roster.collect(nw.from_native(reduced.lazy()))
-    record = scan_record(roster, columns, reduced.filter(measured)) + record
+    record = table.record + scan_record(roster, columns, reduced.filter(measured)) + record
     return OnlineSource(table, sums[:, 0] * measured, campaign_sums, record)
 
 
@@ -104,7 +104,7 @@ def _exposures(log: Scan, entries: Lazy, request: Request) -> tuple[Lazy, dict[s
     if log.has("count"):
         wanted["count"] = (table.exposures("count", required=True) > 0, "a count of 0")
     left = pl.repeat(True, len(raw), eager=True)
-    dropped: tuple[Dropped, ...] = ()
+    dropped = table.record.dropped
     for column, (mask, reason) in wanted.items():
         dropped += Dropped.some(log.name, raw["_rows"].filter(left & ~mask).sum(), reason)
         left &= mask
@@ -122,7 +122,7 @@ def _exposures(log: Scan, entries: Lazy, request: Request) -> tuple[Lazy, dict[s
 def _distinct(scan: Scan, frame: Lazy, columns: dict[str, nw.Expr]) -> tuple[Table, pl.DataFrame]:
     """The combinations of some columns' values, ready to be read and as they are, with "_rows" for each."""
     keys = frame.with_columns(_all=nw.lit(0), **columns).group_by("_all", *columns)
-    raw = scan._collected(keys.agg(_rows=nw.len()).head(MOST_COMBINATIONS + 1))
+    raw = scan.fetch(keys.agg(_rows=nw.len()).head(MOST_COMBINATIONS + 1))
     if not len(raw):
         raise InputError(f"{scan.name} has no rows. Leave the online panel out, or check the file.")
     if len(raw) > MOST_COMBINATIONS:
