@@ -32,6 +32,11 @@ def assert_finals_kept(now, before):
     )
 
 
+def assert_groups_add_up(table):
+    sums = table.group_by("title", "issue_date", "breakdown").agg(pl.sum("audience"))
+    assert sums.select(pl.std("audience").over("title", "issue_date").max()).item() < 1e-3
+
+
 @pytest.fixture(scope="module")
 def autumn():
     return ak.issue_audiences(until(READINGS, AUTUMN), CURRENCY).table()
@@ -114,9 +119,14 @@ def test_restating_equals_a_fresh_run_and_lists_what_moved(autumn, latest):
 
 def test_a_new_breakdown_adds_up_to_the_totals_already_published():
     before = ak.issue_audiences(until(READINGS, AUTUMN).filter(pl.col("group").is_null()), CURRENCY).table()
-    table = ak.issue_audiences(READINGS, CURRENCY, previous=before).table()
-    sums = table.group_by("title", "issue_date", "breakdown").agg(pl.sum("audience"))
-    assert sums.select(pl.std("audience").over("title", "issue_date").max()).item() < 1e-3
+    assert_groups_add_up(ak.issue_audiences(READINGS, CURRENCY, previous=before).table())
+
+
+def test_a_partial_restatement_keeps_the_base_and_adds_up(autumn):
+    recent = READINGS.filter(pl.col("issue_date") > dt.date(2025, 3, 1))
+    table = ak.issue_audiences(recent, CURRENCY, previous=autumn, restate=True).table()
+    assert_groups_add_up(table)
+    assert_frame_equal(*(t.select("title", "base_start", "base_end").unique().sort("title") for t in (table, autumn)))
 
 
 def test_changed_terms_are_pointed_out(autumn):

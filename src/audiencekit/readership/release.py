@@ -48,7 +48,7 @@ def _released(rows: pl.DataFrame) -> Released:
 
 
 def carry_forward(fresh: pl.DataFrame, previous: pl.DataFrame, *, restate: bool) -> pl.DataFrame:
-    """This week's table. A final figure gives way only to a restatement of it from readings of its own."""
+    """This week's table. A final figure gives way only to a restatement of it."""
     frozen = previous.filter(IS_FINAL)
     if restate:
         frozen = frozen.join(fresh, on=ISSUE, how="anti", nulls_equal=True)

@@ -1,7 +1,7 @@
 """Every title of one run, each under the options and the earlier release that apply to it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -45,7 +45,7 @@ class Run:
 
         reasons = [f"{describe(name, group)}: {reason}" for name, group, reason in skipped]
         if not estimates:
-            raise InputError(f"No title of {source} can be estimated. {listed(reasons, 3)}.")
+            raise InputError(f"No title of the readings ({source}) can be estimated. {listed(reasons, 3)}.")
         record = Record(
             dropped=Dropped.some(source, late, "readings after their title's final week"),
             adjustments=_adjustments(estimates),
@@ -72,7 +72,7 @@ class Run:
             return released
         # Figures that cannot be refitted stay on the old base, so the refitted ones stay with them.
         afresh = self.period or title.final_week != released.final_week or np.isin(released.dates, title.dates).all()
-        return None if afresh else released
+        return None if afresh else replace(released, audiences=np.full_like(released.audiences, np.nan))
 
 
 def _skipped_frame(skipped: Sequence[tuple[str, Group, str]]) -> pl.DataFrame:
