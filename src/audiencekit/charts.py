@@ -13,6 +13,7 @@ from audiencekit.reach.targets import Target, Targets
 from audiencekit.report.drawing import reach as _reach
 from audiencekit.report.drawing import readership as _readership
 from audiencekit.report.drawing import study as _study
+from audiencekit.report.drawing.canvas import Easel
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -61,27 +62,27 @@ def deir_weights(fit: ReachFit) -> "Figure":
     return _reach.weights(_one(fit).cross_validation, fit.weights)
 
 
-def frequency(fit: ReachFit, target: Target | None = None, *, up_to: int = 10) -> "Figure":
-    """Reach at each number of exposures or more, for everyone or for one target."""
-    return _reach.frequency(_one(fit).frequency(targets=[target] if target else None, up_to=up_to))
+def frequency(fit: ReachFit, target: Target | None = None, *, up_to: int = 10, tv: bool = True) -> "Figure":
+    """Reach at each number of exposures or more, for everyone or one target. `tv=False` enlarges the online lines."""
+    return _reach.frequency(_one(fit).frequency(targets=[target] if target else None, up_to=up_to), tv=tv)
 
 
-def build_up(fit: ReachFit, target: Target | None = None) -> "Figure":
-    """Cumulative reach by week, for everyone or for one target."""
-    return _reach.build_up(_one(fit).build_up(targets=[target] if target else None))
+def build_up(fit: ReachFit, target: Target | None = None, *, tv: bool = True) -> "Figure":
+    """Cumulative reach by week, for everyone or one target. `tv=False` enlarges the online lines."""
+    return _reach.build_up(_one(fit).build_up(targets=[target] if target else None), tv=tv)
 
 
 def issues(result: "IssueAudiences", title: str, group: str | None = None, *, breakdown: str | None = None) -> "Figure":
     """A title's audience by issue, or one group's. `breakdown` is needed only where two have a group of that name."""
     rows = _series(result.table(), title, group, breakdown)
-    return _readership.issues(rows, ", ".join(filter(None, (title, rows["group"][0]))))
+    return _readership.issues(rows, ", ".join(filter(None, (title, rows["group"][0]))), Easel())
 
 
 def accumulation(
     result: "IssueAudiences", title: str, group: str | None = None, *, breakdown: str | None = None
 ) -> "Figure":
     """The share of an issue's final audience that is built by each week, for all, large and small issues."""
-    return _readership.accumulation(_series(result.accumulation(), title, group, breakdown))
+    return _readership.accumulation(_series(result.accumulation(), title, group, breakdown), Easel())
 
 
 def study_pairs(study: "Study", method: str, against: str, campaign: str | None = None) -> "Figure":

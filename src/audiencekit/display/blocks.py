@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import polars as pl
 
 from audiencekit.display.styles import Style, printable, writer
-from audiencekit.display.vocabulary import HEADINGS, STYLES, WORDS
+from audiencekit.display.vocabulary import HEADINGS, STEPS, STYLES, WORDS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,6 +47,11 @@ def style_of(values: pl.Series, wanted: Style | None = None) -> Style:
     if values.dtype.is_numeric():
         return Style.NUMBER if style.is_text else Style.WHOLE if values.dtype.is_integer() else style
     return style if style.is_text else Style.TEXT
+
+
+def is_label(name: str, style: Style) -> bool:
+    """Whether a column at the left of a table says which row it is."""
+    return style in (Style.TEXT, Style.DATE) or name in STEPS
 
 
 class Written(NamedTuple):

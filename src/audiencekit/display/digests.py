@@ -74,8 +74,8 @@ def campaigns_digest(table: pl.DataFrame, in_people: bool) -> list[Block]:
     text = f"Online added {high} points of reach to {most['campaign']}."
     if len(fitted) > 1:
         text = (
-            f"Across {len(fitted):,} campaigns, online added from {low} points of reach ({least['campaign']})"
-            f" to {high} ({most['campaign']})."
+            f'Across {len(fitted):,} campaigns, online added from {low} points of reach ("{least["campaign"]}")'
+            f' to {high} ("{most["campaign"]}").'
         )
     if failed := len(table) - len(fitted):
         text += f" {counted(failed, 'campaign')} could not be estimated."
@@ -124,10 +124,10 @@ OVERVIEW = (
     label("title", "Title"),
     label("group", "Group shown"),
     column("average_audience"),
-    column("issues"),
+    column("issues", spare=True),
     column("provisional", spare=True),
-    column("lowest", "Lowest final index"),
-    column("highest", "Highest final index"),
+    column("lowest", "Lowest final index", spare=True),
+    column("highest", "Highest final index", spare=True),
     column("volatility"),
     column("above", "Above average"),
     column("below", "Below average"),

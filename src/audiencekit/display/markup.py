@@ -62,8 +62,10 @@ def _kind(written: Written) -> str:
 def _contents(written: Written) -> list[str]:
     if written.style is Style.GRADE:
         return [_grade(grade) for grade in written.values]
-    spans = (span if " to " in span else span.replace("-", "–") for span in written.intervals)
+    spans = (span and f"({span if ' to ' in span else span.replace('-', '–')})" for span in written.intervals)
+    # Spaces as wide as a digit keep the figures in line, whatever the lengths of their intervals.
+    room = max(map(len, written.intervals)) + 2
     return [
-        escaped(value) + (f" <small>({span})</small>" if span else "")
+        escaped(value) + (f" <small>{span:\u2007>{room}}</small>" if room > 2 else "")
         for value, span in zip(written.values, spans, strict=True)
     ]

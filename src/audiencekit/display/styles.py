@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from typing import Any
 
@@ -53,7 +53,7 @@ def in_words(people: float, figures: int = 2) -> str:
     rounded = significant(people, figures)
     for size, word in ((1e9, "billion"), (1e6, "million")):
         if rounded >= size:
-            return f"{rounded / size:,g} {word}"
+            return f"{rounded / size:,.{max(figures - len(str(int(rounded / size))), 0)}f} {word}"
     return f"{rounded:,.0f}"
 
 
@@ -65,30 +65,39 @@ def day(date: Any) -> str:
     return f"{date.day} {date:%b %Y}"
 
 
-def writer(style: Style, column: Iterable[Any]) -> Callable[[Any], str]:
+def writer(style: Style, column: Sequence[Any]) -> Callable[[Any], str]:
     """The function that writes each value of one column, all to the same precision."""
-    if style in (Style.SHARE, Style.POINTS):
-        form = f"{{:z.{share_decimals(column)}%}}" if style is Style.SHARE else f"{{:+z.{share_decimals(column)}%}}"
-        return form.format if style is Style.SHARE else lambda value: form.format(value).removesuffix("%")
-    if (
-        style is Style.PEOPLE
-        and (sizes := [abs(value) for value in column if value])
-        and min(sizes) >= 1e5
-        and max(sizes) >= 1e6
-    ):
-        return lambda value: f"{value / 1e6:z,.{2 if abs(value) < 9.995e6 else 1 if abs(value) < 99.95e6 else 0}f}m"
-    if style is Style.MONEY:
-        return ("{:,.2f}" if any(value and value < 1000 for value in column) else "{:,.0f}").format
-    return _WRITERS.get(style, printable)
+    if style.is_text or style is Style.DATE:
+        return day if style is Style.DATE else printable
+    sizes = [abs(value) for value in column if value and math.isfinite(value)] or [1]
+    match style:
+        case Style.SHARE:
+            return f"{{:z.{share_decimals(sizes)}%}}".format
+        case Style.POINTS:
+            decimals = share_decimals([max(min(sizes), 0.001)])
+            return lambda value: _signed(100 * value, decimals)
+        case Style.PEOPLE if min(sizes) >= 1e5 and max(sizes) >= 1e6:
+            return _millions
+        case Style.MONEY:
+            return ("{:,.2f}" if min(sizes) < 1000 else "{:,.0f}").format
+        case Style.NUMBER:
+            return f"{{:z,.{min(max(3 - math.floor(math.log10(min(sizes))), 0), 6)}f}}".format
+    return _WRITERS[style]
+
+
+def _signed(value: float, decimals: int) -> str:
+    return f"{value:+,.{decimals}f}" if round(value, decimals) else f"{0:.{decimals}f}"
+
+
+def _millions(people: float) -> str:
+    return f"{people / 1e6:z,.{2 if abs(people) < 9.995e6 else 1 if abs(people) < 99.95e6 else 0}f}m"
 
 
 _WRITERS: dict[Style, Callable[[Any], str]] = {
-    Style.DATE: day,
     Style.PEOPLE: lambda value: f"{significant(value, 3):z,.0f}",
     Style.WHOLE: "{:z,.0f}".format,
-    Style.CHANGE: "{:+z,.1f}".format,
+    Style.CHANGE: lambda value: _signed(value, 1),
     Style.TENTHS: "{:z,.1f}".format,
     Style.HUNDREDTHS: "{:z,.2f}".format,
     Style.P_VALUE: lambda value: "<0.001" if value < 0.0009995 else f"{value:.3f}",
-    Style.NUMBER: lambda value: f"{value:z,.5g}" if abs(value) < 99_999 else f"{value:,.0f}",
 }

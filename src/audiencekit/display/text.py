@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len, chop_cells
 
-from audiencekit.display.blocks import Block, Facts, Finding, Section, Table, Text, Verdicts, Written
+from audiencekit.display.blocks import Block, Facts, Finding, Section, Table, Text, Verdicts, Written, is_label
 from audiencekit.display.styles import Style, printable
 
 GAP = "  "
+_MARKED = (Style.NOTE, Style.FLAG)  # set as footnotes
 NARROWEST, WIDEST_PROSE = 40, 100
 
 
@@ -53,7 +54,7 @@ def _hanging(text: str, width: int, marker: str = "") -> list[str]:
     return [marker + first, *(" " * indent + line for line in rest)]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Strip:
     """One column, with each cell as its lines."""
 
@@ -70,11 +71,17 @@ class _Strip:
 def _table(table: Table, width: int) -> Iterator[str]:
     notes: dict[str, str] = {}
     columns = table.written()
-    strips = [_strip(written, notes, width // 3) for written in columns]
-    while _width(strips) > width and (spare := [strip for strip in strips if strip.spare]):
+    markers = [_strip(written, notes, width) for written in columns if written.style in _MARKED]
+    columns = [written for written in columns if written.style not in _MARKED]
+    strips = [_strip(written, notes, width) for written in columns]
+    if _width(strips + markers) > width:
+        strips = [_strip(written, notes, width // 3) for written in columns]
+    while _width(strips + markers) > width and (spare := [strip for strip in strips if strip.spare]):
         strips.remove(spare[-1])
-    labels = next((n for n, written in enumerate(columns) if written.style not in (Style.TEXT, Style.DATE)), 0)
-    for number, panel in enumerate(_panels(strips[:labels], strips[labels:], width)):
+    labels = next(
+        (place for place, written in enumerate(columns) if not is_label(written.column.name, written.style)), 0
+    )
+    for number, panel in enumerate(_panels(strips[:labels], strips[labels:], markers, width)):
         yield from [""] * bool(number)
         yield from _grid(panel)
     for note, marker in notes.items():
@@ -83,7 +90,7 @@ def _table(table: Table, width: int) -> Iterator[str]:
 
 def _strip(written: Written, notes: dict[str, str], widest: int) -> _Strip:
     heading, values = printable(written.column.heading), written.values
-    if written.style in (Style.NOTE, Style.FLAG):
+    if written.style in _MARKED:
         heading, values = "", [text and notes.setdefault(text, f"[{len(notes) + 1}]") for text in values]
     elif room := max(map(len, written.intervals)):
         spans = (f"({span})" if span else "" for span in written.intervals)
@@ -98,16 +105,16 @@ def _width(strips: Sequence[_Strip]) -> int:
     return sum(strip.width + len(GAP) for strip in strips) - len(GAP)
 
 
-def _panels(labels: list[_Strip], figures: list[_Strip], width: int) -> Iterator[list[_Strip]]:
-    """A table that is too wide continues below, with its labels repeated."""
+def _panels(labels: list[_Strip], figures: list[_Strip], markers: list[_Strip], width: int) -> Iterator[list[_Strip]]:
+    """A table that is too wide continues below, with its labels and footnote markers repeated."""
     panel: list[_Strip] = []
     for strip in figures:
-        if panel and _width([*labels, *panel, strip]) > width:
-            yield labels + panel
+        if panel and _width([*labels, *panel, strip, *markers]) > width:
+            yield labels + panel + markers
             panel = []
         panel.append(strip)
     if panel:
-        yield labels + panel
+        yield labels + panel + markers
 
 
 def _grid(strips: Sequence[_Strip]) -> Iterator[str]:

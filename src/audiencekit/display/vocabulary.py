@@ -29,8 +29,10 @@ WORDS = {
     "reach": {"tv": "TV", "online": "Online", "incremental": "Incremental", "incremental on tv": "The same on TV"},
 }
 
+STEPS = ("exposures", "week", "weeks_above", "month", "replicate")
+
 _NAMES = {
-    Style.NOTE: "assumption note verdict reason",
+    Style.NOTE: "assumption note verdict reason segment",
     Style.FLAG: "flag",
     Style.GRADE: "grade",
     Style.SHARE: (

@@ -25,9 +25,8 @@ def _intervals(*names: str) -> list[Column]:
 COLUMNS: dict[str, Sequence[Column]] = {
     "reach": [
         column("incremental", interval=True),
-        *map(column, ("incremental_people", "index", "tv", "online")),
-        column("net", spare=True),
-        column("share_of_online", spare=True),
+        *map(column, ("incremental_people", "index")),
+        *(column(name, spare=True) for name in ("tv", "online", "net", "share_of_online")),
         *map(column, ("panelists", "flag")),
     ],
     "compare": [column("method"), *_intervals("incremental"), column("assumption")],
@@ -44,6 +43,7 @@ COLUMNS: dict[str, Sequence[Column]] = {
     "cross-validation": [
         *map(column, ("leaves", "D0", "D1", "D2", "D3")),
         *(column(name, style=Style.NUMBER) for name in ("complexity", "error")),
+        column("excess", "Above the least, per million", Style.WHOLE),
     ],
     "difference": [column("figure"), *_intervals("difference")],
 }
@@ -106,9 +106,7 @@ def table_section(result: Reach, view: View) -> Section:
     elif name == "segments":
         blocks += [_weights(result), replace(shown_table(result, view), caption=wording.SEGMENTS)]
     elif name == "cross-validation":
-        table, each = shown_table(result, view), max(BEST_OF_SEARCH // len(fits_of(result)), 1)
-        best = pl.col("error").rank("ordinal").over("campaign" if isinstance(result, CampaignReach) else pl.lit(0))
-        blocks.append(replace(table, frame=table.frame.sort("error", maintain_order=True).filter(best <= each)))
+        blocks.append(_best_of_search(result, view))
     else:
         blocks += [shown_table(result, view, by) for by in (name not in WHOLE and view.breakdowns) or [()]]
     if name == "cost" and isinstance(result, ReachFit) and not (view.breakdowns or view.targets):
@@ -116,6 +114,14 @@ def table_section(result: Reach, view: View) -> Section:
     if name in ("frequency", "delivery"):
         blocks.append(_definitions(result, name))
     return Section(title_of(name), blocks)
+
+
+def _best_of_search(result: Reach, view: View) -> Table:
+    table, each = shown_table(result, view), max(BEST_OF_SEARCH // len(fits_of(result)), 1)
+    parts = table.frame.partition_by("campaign") if isinstance(result, CampaignReach) else [table.frame]
+    excess = (1e6 * (pl.col("error") / pl.min("error") - 1)).fill_nan(None)
+    best = (part.sort("error", maintain_order=True).head(each).with_columns(excess=excess) for part in parts)
+    return replace(table, frame=pl.concat(best))
 
 
 def _same_on_tv(fit: ReachFit) -> list[Text]:
@@ -141,9 +147,8 @@ def verdicts(fit: ReachFit) -> Verdicts:
     for number, row in enumerate(fit.diagnostics.checks.with_columns(_GRADE).iter_rows(named=True), 1):
         text = row["verdict"]
         if row["estimate"] is not None:
-            text += " {measure} is {estimate:.2f}, 95% interval {low:.2f} to {high:.2f}.".format(
-                **row | {"measure": _sentence(row["measure"])}
-            )
+            text += f" {_sentence(row['measure'])} is {row['estimate']:.2f},"
+            text += f" 95% interval {row['low']:.2f} to {row['high']:.2f}."
         found.append(Verdict(f"Assumption {number}: {row['check']}", row["grade"], text))
     return Verdicts(found)
 
@@ -160,8 +165,8 @@ def _grades(result: CampaignReach) -> list[Block]:
         names = {"grade": grade, "estimate": ratio, "low": f"{ratio}_low", "high": f"{ratio}_high"}
         wide = wide.hstack(rows.select(list(names)).rename(names))
         columns += [
-            column(grade, _sentence(rows["check"][0]), Style.GRADE),
             column(ratio, ("Panels' ratio", "Odds ratio")[place], Style.HUNDREDTHS, interval=True),
+            column(grade, _sentence(rows["check"][0]), Style.GRADE),
         ]
     return [Table(wide, columns), Text(wording.CHECKS_MATTER[fits_of(result)[0].settings.method])]
 

@@ -12,7 +12,7 @@ from audiencekit.reach.campaigns import CampaignReach
 from audiencekit.reach.result import ReachFit
 from audiencekit.report.view import Breakdown, View
 
-BY_GROUP = {
+BY_GROUP: dict[str, Callable[..., pl.DataFrame]] = {
     "reach": ReachFit.table,
     "compare": ReachFit.compare,
     "frequency": ReachFit.frequency,

@@ -26,9 +26,10 @@ BLUE, SKY, GREEN, VERMILION, ORANGE, PURPLE = "#0072B2", "#56B4E9", "#009E73", "
 INK, MUTED, GREY, RULE = "#1c2733", "#566270", "#8c96a1", "#e2e6ea"
 
 FONT, SIZE = "DejaVu Sans", 9
-WIDTH = 5.0  # inches: two charts fit across a laptop or a page, and one across a phone
+WIDTH = 4.6  # inches: two charts fit across a laptop or a page, and one across a phone
 LINE, LETTER = 0.16, 0.075  # inches that text of SIZE takes
-LABEL_LETTERS = 24
+LABEL_LETTERS = 22
+MANY_ROWS = 20
 
 
 def values(frame: pl.DataFrame, name: str) -> FloatArray:
@@ -51,7 +52,8 @@ def _font_with(letter: str) -> str:
 def _font_names() -> list[str]:
     from matplotlib.font_manager import fontManager
 
-    names = {font.name for font in fontManager.ttflist if font.weight == 400 and "Last Resort" not in font.name}
+    regular = (font.name for font in fontManager.ttflist if (font.weight, font.style) == (400, "normal"))
+    names = {name for name in regular if "Last Resort" not in name}  # that one has a box for every character
     return sorted(names, key=lambda name: (name != FONT, "Sans" not in name, "Mono" in name, name))
 
 
@@ -84,7 +86,7 @@ class Canvas:
         """Sizes are in inches, and `height` is that of the plot alone."""
         from matplotlib.figure import Figure
 
-        lines = wrapped(printable(title), int(width / (1.25 * LETTER)))
+        lines = _title_lines(title, width)
         heading = 0.1 + 1.2 * LINE * len(lines)
         total = below + height + above + key_rows * 1.4 * LINE + heading
         figure = Figure((width, total), facecolor="white")
@@ -96,31 +98,40 @@ class Canvas:
             (left / width, below / total, 1 - (left + right) / width, height / total), frame_on=False
         )
         axes.set_axisbelow(True)
+        # Fixed places for the names, since Matplotlib would otherwise measure every tick, even for an empty one.
+        axes.set_title("", y=1)
+        axes.xaxis.set_label_coords(0.5, (0.05 - below) / height)
+        axes.yaxis.set_label_coords((0.2 - left) / (width - left - right), 0.5)
         axes.tick_params(left=False, bottom=False, length=0, pad=4, labelsize=SIZE, labelcolor=MUTED, grid_color=RULE)
         return cls(figure, axes, 1 - heading / total)
 
     @classmethod
-    def of_rows(cls, title: str, labels: Sequence[str], *, row: float = 0.3, key_rows: int = 0) -> "Canvas":
-        """A plot with one labelled row for each group, from the top down."""
+    def of_rows(
+        cls, title: str, labels: Sequence[str], *, row: float = 0.3, key_rows: int = 0
+    ) -> tuple["Canvas", FloatArray]:
+        """A plot with a labelled row for each group from the top down, and the rows' places, at least 1 apart."""
         lines = [wrapped(printable(text), LABEL_LETTERS) for text in labels]
         left = 0.15 + LETTER * 1.1 * max(cell_len(line) for label in lines for line in label)
-        tall = len(labels) > 20
-        row = max(row * (0.62 if tall else 1), LINE * max(map(len, lines)) + 0.02)
-        height = max(row * len(labels), 0.8)
-        canvas = cls.of(title, height, left=left, above=0.25 if tall else 0.08, key_rows=key_rows)
+        tall = len(labels) > MANY_ROWS
+        row = 0.19 if tall else row
+        heights = np.maximum([(LINE * len(label) + 0.03) / row for label in lines], 1)
+        places = heights.cumsum() - heights / 2
+        canvas = cls.of(
+            title, max(row * heights.sum(), 0.7), left=left, above=0.25 if tall else 0.08, key_rows=key_rows
+        )
         texts = ["\n".join(label) for label in lines]
-        canvas.axes.set_yticks(range(len(texts)), texts, ha="left", va="center", color=INK, **as_typed(*texts))
-        canvas.axes.set_ylim(len(texts) - 0.5, -0.5)
+        canvas.axes.set_yticks(places, texts, ha="left", va="center", color=INK, **as_typed(*texts))
+        canvas.axes.set_ylim(heights.sum(), 0)
         canvas.axes.tick_params(axis="y", pad=72 * (left - 0.03))
         canvas.axes.tick_params(axis="x", labeltop=tall)
-        return canvas
+        return canvas, places
 
     def key(self, entries: Mapping[str, Any], columns: int = 4) -> None:
         names = [printable(name) for name in entries]
         spacing = {
             "handlelength": 1.3,
             "handletextpad": 0.4,
-            "columnspacing": 1.0,
+            "columnspacing": 1.4,
             "borderaxespad": 0,
             "borderpad": 0.2,
         }
@@ -139,13 +150,34 @@ class Canvas:
             text.set(**as_typed(*names))
 
     def name_x(self, text: str) -> None:
-        """The name of the horizontal axis, placed directly, since Matplotlib would measure every tick to place it."""
-        box, (_, height) = self.axes.get_position(), self.figure.get_size_inches()
         self.axes.set_xlabel(printable(text), size=SIZE, color=MUTED, va="bottom", **as_typed(text))
-        self.axes.xaxis.set_label_coords(0.5, (0.05 / height - box.y0) / box.height)
 
 
-def scale(axis: "Axis", *, percent: bool = False, ticks: int = 5) -> None:
+class Easel:
+    """Hands out the same canvas again, wiped of its lines. Making axes and ticks is nearly half of a chart's cost.
+
+    For many like charts, each of which is saved before the next is drawn.
+    """
+
+    def __init__(self) -> None:
+        self._canvases: dict[object, Canvas] = {}
+
+    def canvas(self, title: str, height: float, width: float, **margins: Any) -> Canvas:
+        lines = _title_lines(title, width)
+        if (shape := (len(lines), height, width, *margins.items())) not in self._canvases:
+            self._canvases[shape] = Canvas.of(title, height, width=width, **margins)
+        canvas = self._canvases[shape]
+        for artist in (*canvas.axes.lines, *canvas.figure.legends):
+            artist.remove()
+        canvas.figure.texts[0].set(text="\n".join(lines), **as_typed(*lines))
+        return canvas
+
+
+def _title_lines(title: str, width: float) -> list[str]:
+    return wrapped(printable(title), int(width / (1.25 * LETTER)))
+
+
+def scale(axis: "Axis", *, percent: bool = False, ticks: int = 6) -> None:
     """Round ticks with grid lines, for an axis whose limits are set."""
     from matplotlib.ticker import MaxNLocator
 

@@ -7,16 +7,16 @@ import numpy as np
 import polars as pl
 
 from audiencekit.report.drawing import canvas as ink
-from audiencekit.report.drawing.canvas import Canvas, bars, points, scale, spaced, values
+from audiencekit.report.drawing.canvas import Easel, bars, points, scale, spaced, values
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-HEIGHT = 2.1
+HEIGHT = 1.95
 _EPOCH = dt.date(1970, 1, 1)  # Matplotlib's too, so that a user can add dates to the chart
 
 
-def issues(table: pl.DataFrame, name: str) -> "Figure":
+def issues(table: pl.DataFrame, name: str, easel: Easel) -> "Figure":
     """Audiences against the currency line, or indices against 100 where there is no currency."""
     in_people = "audience" in table.columns and table["audience"].is_not_null().any()
     figure = "audience" if in_people else "index"
@@ -25,8 +25,8 @@ def issues(table: pl.DataFrame, name: str) -> "Figure":
     raw, days = values(table, "raw_index") / 100 * average, table["issue_date"].to_physical().to_numpy()
     final = (table["status"] == "final").to_numpy()
 
-    canvas = Canvas.of(f"{name}: {figure} by issue", HEIGHT, width=6.6, below=0.3, key_rows=1)
-    axes, size = canvas.axes, float(np.clip(260 / len(table), 3, 5.5))
+    canvas = easel.canvas(f"{name}: {figure} by issue", HEIGHT, 5.8, below=0.3, key_rows=1)
+    axes, size = canvas.axes, float(np.clip(230 / len(table), 3, 5.5))
     margin = max((days[-1] - days[0]) * 0.025, 4)
     edges = [days[0] - margin, *days[1:], days[-1] + margin]
     line = axes.plot(edges, [*average, average[-1]], color=ink.INK, linewidth=1, drawstyle="steps-post")[0]
@@ -63,15 +63,15 @@ def _date_ticks(dates: pl.Series) -> tuple[list[int], list[str]]:
     first, last = dates[0], dates[-1]
     months = range(12 * first.year + first.month - (first.day == 1), 12 * last.year + last.month)
     if len(months) < 3:
-        days, form = [dates[place] for place in spaced(len(dates), 5)], "{0.day} {0:%b %Y}"
+        days, form = [dates[place] for place in spaced(len(dates), 4)], "{0.day} {0:%b %Y}"
     else:
-        step = next((step for step in (1, 2, 3, 6) if len(months) <= 6 * step), 12 * -(-len(months) // 72))
+        step = next((step for step in (1, 2, 3, 6) if len(months) <= 5 * step), 12 * -(-len(months) // 60))
         days, form = [dt.date(month // 12, month % 12 + 1, 1) for month in months if month % step == 0], "{:%b %Y}"
     return [(day - _EPOCH).days for day in days], [form.format(day) for day in days]
 
 
-def accumulation(table: pl.DataFrame) -> "Figure":
-    canvas = Canvas.of("How an issue's audience builds", HEIGHT - 0.2, width=3.4, key_rows=1, right=0.15)
+def accumulation(table: pl.DataFrame, easel: Easel) -> "Figure":
+    canvas = easel.canvas("How an issue's audience builds", HEIGHT - 0.2, 3.4, key_rows=1, right=0.15)
     axes, weeks, key = canvas.axes, values(table, "week"), {}
     for name, words, style in (
         ("share", "All issues", {"color": ink.BLUE, "linewidth": 2, "zorder": 3, "marker": "o", "markersize": 3}),

@@ -52,7 +52,9 @@ def _tiles(fit: ReachFit) -> Tiles:
     names = {"incremental": "Online only", "both": "Both media", "tv_only": "TV only", "net": "Net reach"}
     return Tiles(
         [
-            Tile(words, percent(row[name]), f"{in_words(row[f'{name}_people'])} people" if "population" in row else "")
+            Tile(
+                words, percent(row[name]), f"{in_words(row[f'{name}_people'], 3)} people" if "population" in row else ""
+            )
             for name, words in names.items()
         ]
     )
@@ -82,11 +84,11 @@ def _methods(fit: ReachFit, view: View) -> Section:
 
 def _evidence(fit: ReachFit) -> list[Section]:
     checks = table_section(fit, View("checks"))
-    gain = table_section(fit, View("gain")).blocks if fit.settings.intervals else []
+    gain = [replace(shown_table(fit, View("gain")), caption=wording.GAIN)] if fit.settings.intervals else []
     sections = [replace(checks, blocks=[Text(wording.CHECKS), *checks.blocks, *gain])]
     if can_give(fit, "segments"):
         deir = table_section(fit, View("segments"))
-        simplex = [Chart(partial(charts.deir_weights, fit), "DEIR's weights"), Text(wording.SIMPLEX)]
+        simplex: list[Block] = [Chart(partial(charts.deir_weights, fit), "DEIR's weights"), Text(wording.SIMPLEX)]
         sections.insert(0, replace(deir, blocks=[*simplex, *deir.blocks]))
     return sections
 
@@ -96,7 +98,9 @@ def _planning(fit: ReachFit, view: View) -> list[Section]:
     sections = []
     for name in available(fit, ("frequency", "delivery", "build-up", "cost")):
         section = table_section(fit, View(name, up_to=view.up_to))
-        blocks = [*([Chart(drawn[name], section.title)] if name in drawn else ()), *section.blocks]
+        both = name == "build-up" or (fit.campaign.tv.has_frequency and fit.campaign.online.has_frequency)
+        scales = (True, False)[: 1 + both] if name in drawn else ()
+        blocks = [*(Chart(partial(drawn[name], tv=tv), section.title) for tv in scales), *section.blocks]
         wanted = replace(view, table=name)
         for by in [()] * bool(view.targets) + list(view.breakdowns if view.table == name else ()):
             caption = groups_title(fit, wanted, by)

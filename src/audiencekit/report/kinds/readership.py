@@ -15,6 +15,7 @@ from audiencekit.record import Record
 from audiencekit.report import wording
 from audiencekit.report.document import Report
 from audiencekit.report.drawing import readership as drawing
+from audiencekit.report.drawing.canvas import Easel
 from audiencekit.report.readership_tables import ISSUES, TABLES, named_table, schedule_blocks, schedule_table, shown
 from audiencekit.report.readership_tables import readership_table as table
 from audiencekit.report.view import View
@@ -22,8 +23,9 @@ from audiencekit.report.view import View
 __all__ = ["OPTIONS", "printed", "report", "table"]
 
 OPTIONS = ("table", "schedule", "schedule_by", "curve")
-SHEETS = ("issues", "titles", "standouts", "pace", "accumulation", "seasonality", "year-on-year", "skipped")
+SHEETS = ("issues", "titles", "standouts", "accumulation", "seasonality", "year-on-year", "skipped")
 SIGNIFICANCE = 0.05
+NO_BREAK = "\u00a0"
 MOST_PRINTED = 60  # rows of issues
 MOST_LISTED = 2000  # rows of any one table on a page
 
@@ -59,7 +61,7 @@ def report(result: IssueAudiences, view: View) -> Report:
         facts.select("title", "volatility"), on="title", how="left", maintain_order="left"
     )
     anchors = [f"title-{number}" for number in range(1, len(overview) + 1)]
-    summary = [digests.issues_finding(totals), *digests.strongest_issue(totals), _tiles(totals)]
+    summary: list[Block] = [digests.issues_finding(totals), *digests.strongest_issue(totals), _tiles(totals)]
 
     sections = [*_skipped(result), *_changes(result)]
     if view.schedule is not None:
@@ -71,9 +73,10 @@ def report(result: IssueAudiences, view: View) -> Report:
     sections.append(Section("Each title", [Text(wording.TITLES + wording.GROUPS * (len(totals) < len(everything)))]))
     curves = digests.headline_series(result.accumulation()).partition_by("title", as_dict=True)
     tests = {row["title"]: row for row in facts.iter_rows(named=True)}
+    easel = Easel()
     for anchor, rows in zip(anchors, totals.partition_by("title"), strict=True):
         title = rows["title"][0]
-        sections.append(Section(title, _title(rows, curves.get((title,)), tests.get(title, {})), anchor))
+        sections.append(Section(title, _title(rows, curves.get((title,)), tests.get(title, {}), easel), anchor))
 
     dates = totals["issue_date"]
     currency = wording.CURRENCY if "audience" in everything.columns else wording.NO_CURRENCY
@@ -133,7 +136,7 @@ def _sheets(result: IssueAudiences, view: View) -> list[Sheet]:
     return sheets
 
 
-def _title(rows: pl.DataFrame, curve: pl.DataFrame | None, facts: dict[str, Any]) -> list[Block]:
+def _title(rows: pl.DataFrame, curve: pl.DataFrame | None, facts: dict[str, Any], easel: Easel) -> list[Block]:
     latest = rows.row(-1, named=True)
     name = ", ".join(filter(None, (latest["title"], latest["group"])))
     text = f"The latest issue, of {day(latest['issue_date'])}, is {latest['status']}"
@@ -142,9 +145,9 @@ def _title(rows: pl.DataFrame, curve: pl.DataFrame | None, facts: dict[str, Any]
         text = f"An average issue has {in_words(latest['average_audience'], 3)} readers. {text}"
     if facts.get("volatility") is not None:
         text += f" Issues typically differ from the average by {facts['volatility']:.0f}%."
-    blocks: list[Block] = [Text(text), Chart(partial(drawing.issues, rows, name), f"Each issue of {name}")]
+    blocks: list[Block] = [Text(text), Chart(partial(drawing.issues, rows, name, easel), f"Each issue of {name}")]
     if curve is not None:
-        blocks.append(Chart(partial(drawing.accumulation, curve), f"How an issue of {name} builds its audience"))
+        blocks.append(Chart(partial(drawing.accumulation, curve, easel), f"How an issue of {name} builds its audience"))
     faster = "faster" if (facts.get("size_effect") or 0) > 0 else "more slowly"
     tests = [
         _in_words(wording.PERSISTENCE, facts.get("persistence_p")),
@@ -159,4 +162,7 @@ def _in_words(test: tuple[str, str, str], p_value: float | None, detail: str = "
     if p_value is None:
         return question, wording.TOO_FEW_TO_TEST
     evidence = "p ≤ 0.001" if p_value <= 0.001 else f"p = {p_value:.3f}" if p_value < 0.1 else f"p = {p_value:.2f}"
-    return question, f"{found.format(detail) if p_value < SIGNIFICANCE else not_found} ({evidence})."
+    return (
+        question,
+        f"{found.format(detail) if p_value < SIGNIFICANCE else not_found} ({evidence.replace(' ', NO_BREAK)}).",
+    )

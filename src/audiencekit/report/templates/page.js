@@ -1,7 +1,7 @@
-// A long overview can be searched and sorted. The page is whole without this.
-for (const table of document.querySelectorAll("#summary table")) {
+// A long table can be searched and sorted. The page is whole without this.
+for (const table of document.querySelectorAll("section table")) {
   const body = table.tBodies[0], rows = [...body.rows];
-  if (rows.length <= 12) continue;
+  if (rows.length <= 20 || !rows[0].cells[0].matches(".text")) continue;
 
   const search = Object.assign(document.createElement("input"), { type: "search", placeholder: "Find by name" });
   search.setAttribute("aria-label", search.placeholder);
@@ -9,16 +9,17 @@ for (const table of document.querySelectorAll("#summary table")) {
     for (const row of rows) row.hidden = !row.cells[0].textContent.toLowerCase().includes(search.value.toLowerCase());
   });
   table.parentNode.before(search);
-  table.parentNode.classList.add("long");
+  table.parentNode.classList.toggle("long", rows.length > 60);
 
   const headings = [...table.tHead.rows[0].cells];
   headings.forEach((heading, place) => {
+    if (heading.matches(".date")) return;
     const button = document.createElement("button");
     button.append(...heading.childNodes);
     heading.append(button);
-    const isText = heading.matches(".text, .flag");
+    const isText = heading.matches(".text, .note, .flag, .grade");
     const text = row => row.cells[place].textContent;
-    const number = row => (text(row) ? parseFloat(text(row).replaceAll(",", "")) : -Number.MAX_VALUE);
+    const number = row => (text(row).trim() ? parseFloat(text(row).replace(/[,<]/g, "")) : -Number.MAX_VALUE);
     const order = (a, b) => (isText ? text(a).localeCompare(text(b), undefined, { numeric: true }) : number(a) - number(b));
     button.addEventListener("click", () => {
       const rising = heading.ariaSort ? heading.ariaSort === "descending" : isText;

@@ -14,7 +14,9 @@ from audiencekit.errors import InputError
 from audiencekit.progress import track
 from audiencekit.report.document import Report
 from audiencekit.report.method import record_facts
-from audiencekit.report.sheets import Formats, Prose, write_tidy
+from audiencekit.report.workbook.cells import Formats
+from audiencekit.report.workbook.prose import Prose
+from audiencekit.report.workbook.tidy import write_tidy
 
 MOST_ROWS = 1_048_575  # Excel's, under a header
 _NAME_LETTERS = 31

@@ -1,0 +1,122 @@
+import re
+
+import polars as pl
+import pytest
+from panels import PANEL
+from rich.cells import cell_len
+
+import audiencekit as ak
+from audiencekit.cli.options import deliver
+from audiencekit.display.styles import Style, in_words, writer
+from audiencekit.report import reach_tables, readership_tables
+from audiencekit.report.view import View
+
+
+@pytest.fixture
+def printed(capsys):
+    """What the command prints, which must fit 80 columns and hold no control character."""
+
+    def text(result, *breakdowns, view=None, **options):
+        deliver(result, None, view or View.checked(breakdowns, **options))
+        whole = "".join(capsys.readouterr())
+        assert max(map(cell_len, whole.splitlines())) <= 80
+        assert not re.search(r"[\x00-\x09\x0b-\x1f]|\b(None|nan|null)\b", whole)
+        return whole
+
+    return text
+
+
+def test_the_printout_has_the_finding_each_group_the_verdicts_and_the_notes(printed, logged):
+    text = printed(logged, "age")
+    assert text.startswith(f"Online added {100 * logged.table()['incremental'][0]:.1f} points of reach, about")
+    for row in logged.table("age").iter_rows(named=True):
+        interval = f"{100 * row['incremental_low']:.1f}-{100 * row['incremental_high']:.1f}"
+        assert re.search(rf"\n{row['age']} +{row['incremental']:.1%} +\({interval}\).* {row['panelists']}", text)
+    flowing = " ".join(text.split())
+    assert all(said in flowing for said in (*logged.diagnostics.checks["verdict"], *logged.record.adjustments))
+    assert "Per point" in text
+
+
+@pytest.mark.parametrize("table", reach_tables.TABLES[:-1])
+def test_every_reach_table_prints(printed, logged, bare, table):
+    result = bare if table in ("segments", "cross-validation") else logged
+    assert re.search(r"\d\.\d", printed(result, "age", table=table).split("\n\n", 1)[1])
+
+
+@pytest.mark.parametrize("table", ["reach", "frequency", "checks", "gain"])
+def test_many_campaigns_print_with_their_failures(printed, campaigns, table):
+    text = printed(campaigns, "gender", table=table)
+    assert re.search(r"\nb +\S", text)
+    assert 'Campaign "c" failed' in text
+
+
+@pytest.mark.parametrize("table", readership_tables.TABLES)
+def test_every_readership_table_prints(printed, issues, table):
+    has_rows = len(readership_tables.named_table(issues, table)) > 0
+    assert ("Élle 日本" in printed(issues, table=table)) == has_rows
+
+
+@pytest.mark.parametrize("by", ["insertion", "title", "total", "week"])
+def test_a_schedule_prints_as_gross(printed, issues, by):
+    schedule = issues.table().select("title", "issue_date", cost=5000).head(2)
+    assert "cannot give net reach" in " ".join(printed(issues, view=View(schedule=schedule, schedule_by=by)).split())
+
+
+def test_frequency_comes_with_its_definitions(printed, logged):
+    assert "Gain at k+: net reach at k+ less TV reach" in printed(logged, table="frequency")
+
+
+def test_a_difference_names_its_two_sides(printed, logged):
+    targets = ["young: age=under 25", "old: age=over 54"]
+    text, gap = printed(logged, targets=targets, difference=True), logged.difference(*targets)["difference"][0]
+    assert "young less old" in text
+    assert float(re.search(r"online only\) +(\S+)", text)[1]) == pytest.approx(100 * gap, abs=0.05)
+
+
+def test_without_a_census_there_are_no_people_or_impressions(printed):
+    result = ak.incremental_reach(PANEL, demographics="age", tv_spend=1e5)
+    text = printed(result, "age") + printed(result, table="delivery") + result._repr_html_()
+    assert not re.search(r"about [\d,.]+( million)? people|People(  |\n|<)|Impressions  |Per 1,000", text)
+    assert "GRPs  " in text
+
+
+def test_levels_print_as_typed_and_deir_shows_its_working(printed, bare, awkward):
+    text = printed(bare, "<b>$kind$")
+    assert all(f"\n{level} " in text for level in awkward)
+    assert re.search(rf"D0: .* {bare.weights['D0']:.2f}", text)
+
+
+def test_control_characters_are_spelt_out(printed):
+    panel = PANEL.with_columns(pl.col("gender").replace("male", "m\x1b[31m\u202e"))
+    assert r"m\x1b[31m\u202e" in printed(ak.incremental_reach(panel, demographics="gender"), "gender")
+
+
+def test_results_show_compactly_in_a_terminal_and_a_notebook(logged, campaigns, issues, study):
+    for result in (logged, campaigns, issues, study, ak.plan_panels(tv=0.6, online=0.1, panel_size=500)):
+        assert 5 < len(repr(result).splitlines()) < 30
+        assert "<table>" in result._repr_html_()
+    assert "<script>" not in issues._repr_html_()
+    assert "$x^$" not in issues._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("style", "values", "expected"),
+    [
+        (Style.SHARE, [0.0349, 0.6787], ["3.5%", "67.9%"]),
+        (Style.SHARE, [0.0027, 0.0349], ["0.27%", "3.49%"]),
+        (Style.SHARE, [0.00031], ["0.031%"]),
+        (Style.POINTS, [-0.0013, 0.2, -1e-9], ["-0.13", "+20.00", "0.00"]),
+        (Style.PEOPLE, [8_934_567, 148_400_000], ["8.93m", "148m"]),
+        (Style.PEOPLE, [12_345, 8_934_567, 0], ["12,300", "8,930,000", "0"]),
+        (Style.MONEY, [53.072, 1256.05], ["53.07", "1,256.05"]),
+        (Style.P_VALUE, [1e-290, 0.001, 0.2], ["<0.001", "0.001", "0.200"]),
+    ],
+)
+def test_figures_keep_the_digits_that_matter(style, values, expected):
+    assert list(map(writer(style, values), values)) == expected
+
+
+def test_people_are_rounded_in_sentences():
+    assert [in_words(n) for n in (8_930_000, 9_020_000, 999_000, 754_321, 0)] == [
+        *("8.9 million", "9.0 million", "1.0 million", "750,000", "0")
+    ]
