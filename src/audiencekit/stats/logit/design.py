@@ -93,13 +93,14 @@ def _contrasts(share: FloatArray) -> FloatArray:
 def _trend_and_curve(positions: FloatArray, share: FloatArray) -> tuple[FloatArray, FloatArray]:
     """A straight line, and the principal shapes of a random walk plus a free term for each level."""
     levels = len(share)
-    share = 0.99 * share + 0.01 / levels  # a scale exists even when one level holds everyone
-    place = positions - share @ positions
-    place /= np.sqrt(share @ place**2)
-    beyond_line = np.eye(levels) - share - np.outer(place, share * place)
+    even = 0.99 * share + 0.01 / levels  # a scale exists even when one level holds everyone
+    place = positions - even @ positions
+    place /= np.sqrt(even @ place**2)
+    beyond_line = np.eye(levels) - even - np.outer(place, even * place)
     walk = -np.abs(place[:, None] - place) / 2
     covariance = beyond_line @ (walk + np.eye(levels) * 0.3 / levels) @ beyond_line.T
     variances, shapes = np.linalg.eigh(covariance)
     kept = slice(-1, -1 - min(levels - 2, CURVE_COLUMNS), -1)
     curve = shapes[:, kept] * np.sqrt(np.maximum(variances[kept], 0))
-    return place[:, None], curve / np.sqrt(share @ (curve**2).sum(1))
+    curve /= np.sqrt(even @ (curve**2).sum(1))
+    return (place - share @ place)[:, None], curve - share @ curve

@@ -8,9 +8,9 @@ from audiencekit.stats.arrays import FloatArray, IntArray, sum_by
 from audiencekit.stats.logit.arms import Arms
 from audiencekit.stats.logit.design import Block, Kind
 from audiencekit.stats.logit.gaussian import CellEvidence, Columns, covariance_root
-from audiencekit.stats.logit.prior import ScalePrior, scale_prior
+from audiencekit.stats.logit.prior import scale_prior
 
-TOLERANCE = 0.1  # on the step in any log odds or log deviation; what is left is far below sampling error
+TOLERANCE = 0.2  # on the step in any log odds or log deviation; what is left is far below sampling error
 ROUNDS, UNDAMPED_ROUNDS = 40, 6
 
 
@@ -35,7 +35,7 @@ def find_mode(columns: Columns, base: tuple[Block, ...], shift: tuple[Block, ...
     causes = np.zeros(prior.loadings.shape[1])
     log_odds = arms.rough_log_odds()
     for done in range(1, ROUNDS + 1):
-        variances = np.exp(2 * (prior.centre + prior.loadings @ causes))
+        variances = prior.variances(causes)
         variance = variances[block_of]
         evidence = arms.evidence(log_odds, variances[owns])
         precision = columns.precision(evidence.precision)
@@ -48,13 +48,14 @@ def find_mode(columns: Columns, base: tuple[Block, ...], shift: tuple[Block, ...
         squares = sum_by(block_of, coefficients**2, len(blocks))
         squares[owns] = (own_terms**2).sum(1)
         learned = 1 - np.einsum("ij,ij->i", root, root) / variance
-        move = _scale_step(prior, causes, squares / variances, *_freedom(learned, block_of, owns, evidence))
-        if max(np.abs(step[arms.trials > 0]).max(), np.abs(prior.loadings @ move).max()) < TOLERANCE or done == ROUNDS:
+        loadings = prior.loadings * (1 - prior.floor / variances)[:, None]
+        move = _scale_step(loadings, causes, squares / variances, *_freedom(learned, block_of, owns, evidence))
+        if max(np.abs(step[arms.trials > 0]).max(), np.abs(loadings @ move).max()) < TOLERANCE or done == ROUNDS:
             break
         # Far from the mode a full step can overshoot, and an expansion is valid about any point.
         log_odds += step.clip(-1.5, 1.5)
         # The steps ignore how the blocks and the expansion depend on each other, so full ones can go round in circles.
-        causes += move if done < UNDAMPED_ROUNDS else move / 2
+        causes += move / max(1 if done < UNDAMPED_ROUNDS else 2, np.abs(prior.loadings @ move).max())
     return Mode(log_odds, variances[owns], precision, root, np.sqrt(variance), float(np.exp(causes[0])))
 
 
@@ -75,14 +76,13 @@ def _freedom(
 
 
 def _scale_step(
-    prior: ScalePrior, causes: FloatArray, squares: FloatArray, freedom: FloatArray, resolution: FloatArray
+    loadings: FloatArray, causes: FloatArray, squares: FloatArray, freedom: FloatArray, resolution: FloatArray
 ) -> FloatArray:
     """A Newton step. The marginal likelihood's slope in a log deviation is Σβ²/σ² less the degrees of freedom."""
-    slope = (squares - freedom) @ prior.loadings - causes
+    slope = (squares - freedom) @ loadings - causes
     # Each block's own second derivative, with a floor where the likelihood is not concave.
     observed = 2 * (2 * resolution - 1) * squares + 2 * (1 - resolution) * freedom
     curvature = np.maximum(observed, resolution * np.sqrt(squares * freedom))
-    root = covariance_root((prior.loadings.T * curvature) @ prior.loadings, 1.0)
-    move = root @ (slope @ root)
-    shortened: FloatArray = move / max(1.0, np.abs(prior.loadings @ move).max())
-    return shortened
+    root = covariance_root((loadings.T * curvature) @ loadings, 1.0)
+    move: FloatArray = root @ (slope @ root)
+    return move

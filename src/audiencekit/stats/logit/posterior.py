@@ -9,7 +9,7 @@ from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.stats.logit.arms import Arms, logistic
 from audiencekit.stats.logit.design import Block, Design
 from audiencekit.stats.logit.gaussian import CellEvidence, Columns
-from audiencekit.stats.logit.mixture import Mixture, ShiftEvidence, Singles, mix_over_scales, shift_evidence, single
+from audiencekit.stats.logit.mixture import Mixture, Singles, mix_over_scales, shift_evidence, single
 from audiencekit.stats.logit.mode import find_mode
 
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
@@ -46,7 +46,6 @@ class Posterior:
     shift_blocks: tuple[Block, ...]
     arms: Arms
     evidence: CellEvidence
-    shift: ShiftEvidence
     mixture: Mixture
     root: FloatArray  # of the coefficients' covariance at the mode
     spread: FloatArray  # the variance of the log odds there, arms × cells
@@ -96,4 +95,4 @@ def fit_logit(design: Design, shift_blocks: tuple[Block, ...], arms: Arms) -> Po
     # The root is triangular, so its leading corner is the root for the base given the shift.
     shift = shift_evidence(mode.precision, columns.information(evidence.information), mode.root[:bases, :bases])
     mixture = mix_over_scales(shift, mode.deviations[bases + 1 :] / mode.shift_scale)
-    return Posterior(columns, shift_blocks, arms, evidence, shift, mixture, mode.root, spread)
+    return Posterior(columns, shift_blocks, arms, evidence, mixture, mode.root, spread)

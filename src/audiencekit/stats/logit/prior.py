@@ -10,8 +10,10 @@ from audiencekit.stats.logit.design import Block, Kind
 
 # The median standard deviation of each Kind. The base's constant is as good as unconstrained.
 TYPICAL = np.array([10, 0.2, 0.2, 0.06, 0.06])
-SHIFT_SHARE = 0.25  # of the base's, for the shift's varying terms
-
+SHIFT_SHARE = 0.25  # of those, for the shift's varying terms
+# Added in square to the base's deviations. A huge sample that finds most blocks to be nil would otherwise drag
+# down what they have in common, and a real effect of the base could then be taken for a shift.
+LEAST_DEVIATION = 0.02
 
 # The grid that the shift's size is averaged over: a factor on all its varying terms × its constant's deviation.
 SCALES = np.exp(np.linspace(-2.5, 2.5, 11))
@@ -20,10 +22,15 @@ CONSTANTS = 0.1 * 1.7 ** np.arange(-3, 10)
 
 @dataclass(frozen=True)
 class ScalePrior:
-    """Log standard deviations are `centre` + `loadings` × independent standard normal causes."""
+    """Above the floor, log standard deviations are `centre` + `loadings` × independent standard normal causes."""
 
     centre: FloatArray
     loadings: FloatArray  # blocks × causes; the first cause is the log of the factor that SCALES runs over
+    floor: FloatArray  # on each block's variance
+
+    def variances(self, causes: FloatArray) -> FloatArray:
+        variances: FloatArray = self.floor + np.exp(2 * (self.centre + self.loadings @ causes))
+        return variances
 
 
 def scale_prior(base: Sequence[Block], shift: Sequence[Block], constant: float) -> ScalePrior:
@@ -42,13 +49,13 @@ def scale_prior(base: Sequence[Block], shift: Sequence[Block], constant: float) 
         for factor in block.factors:
             factors[row, factor] = 1 / len(block.factors)
     causes = [
-        shifted & varies,
-        0.4 * varies,
-        0.4 * (kind[:, None] == np.arange(1, len(Kind))),
+        varies & shifted,
+        0.4 * (varies & ~shifted),
+        0.4 * ((kind[:, None] == np.arange(1, len(Kind))) & ~shifted[:, None]),
         0.6 * factors,
-        0.4 * np.diag(varies),
+        0.7 * np.diag(varies),
     ]
-    return ScalePrior(np.log(typical), np.column_stack(causes))
+    return ScalePrior(np.log(typical), np.column_stack(causes), np.where(shifted, 0, LEAST_DEVIATION**2))
 
 
 def small_shift(least: float) -> FloatArray:
@@ -64,10 +71,11 @@ def small_shift(least: float) -> FloatArray:
 
 
 def sizeable_shift(least: float) -> FloatArray:
-    """Log prior on the grid for a shift that is taken to exist, with varying terms about half the base's.
+    """Log prior on the grid for a shift that is taken to exist, with a constant whose deviation is `least` or more.
 
-    Its constant's deviation is `least` or more, with a Cauchy tail.
+    Its varying terms are at least 0.4 of a typical base's. Both scales have heavy tails.
     """
-    scale = np.log(SCALES[:, None] * SHIFT_SHARE / 0.5) / 0.6
-    log_prior: FloatArray = np.where(least <= CONSTANTS, -np.log(CONSTANTS), -np.inf) - scale**2 / 2
+    scales = SCALES[:, None]
+    possible = (least <= CONSTANTS) & (scales * SHIFT_SHARE >= 0.4)
+    log_prior: FloatArray = np.where(possible, -np.log(CONSTANTS * scales), -np.inf)
     return log_prior

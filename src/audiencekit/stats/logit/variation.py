@@ -1,13 +1,17 @@
-"""A test of whether the shift varies, free of any prior on the shift."""
+"""A test of whether the shift varies, which shrinks neither it nor the base."""
 
 import numpy as np
 from scipy.special import chdtrc
 
 from audiencekit.stats.logit.design import Block
+from audiencekit.stats.logit.gaussian import covariance_root
+from audiencekit.stats.logit.mixture import shift_evidence
 from audiencekit.stats.logit.posterior import Posterior
 
 # The binomial variance that a contrast needs for its score to be near normal, like five expected events in a table.
 LEAST_INFORMATION = 4.0
+# As good as unconstrained. Whatever a learned prior shrank out of the base would be counted as a shift.
+BASE_VARIANCE = 100.0
 
 
 def most_varying(posterior: Posterior) -> tuple[Block, float] | None:
@@ -15,7 +19,12 @@ def most_varying(posterior: Posterior) -> tuple[Block, float] | None:
 
     None when no block has the data to be tested.
     """
-    precision, information = posterior.shift.precision, posterior.shift.information
+    columns, evidence = posterior.columns, posterior.evidence
+    joint, bases = columns.precision(evidence.precision), columns.matrix.shape[1]
+    shift = shift_evidence(
+        joint, columns.information(evidence.information), covariance_root(joint[:bases, :bases], BASE_VARIANCE)
+    )
+    precision, information = shift.precision, shift.information
     if precision[0, 0] < LEAST_INFORMATION:
         return None
     explained = precision[0] / precision[0, 0]
