@@ -50,12 +50,7 @@ def _analyses(result: ak.IssueAudiences) -> dict[str, float]:
 def _full_size(folder: Path, reference: Path | None) -> Iterator[Figure]:
     readings, currency = _written(FULL, folder)
     series = FULL.titles * FULL.groups
-    python = seconds(lambda: ak.issue_audiences(readings).table(), repeats=1)
-    yield Figure("2,400 series from CSV, bayes", python, "s")
-    for method in ("mri", "raw"):
-        call = lambda method=method: ak.issue_audiences(readings, method=method).table()  # noqa: E731
-        yield Figure(f"2,400 series from CSV, {method}", seconds(call, repeats=1), "s")
-
+    # The commands go first, since a child process inherits the peak memory of its parent.
     first, second = folder / "first.csv", folder / "second.csv"
     command, memory = command_line("issues", readings, "--currency", currency, "--output", first)
     yield Figure("the command, with a currency", command, "s")
@@ -63,6 +58,12 @@ def _full_size(folder: Path, reference: Path | None) -> Iterator[Figure]:
     again, memory = command_line("issues", readings, "--currency", currency, "--previous", first, "--output", second)
     yield Figure("the command with --previous, over without", again / command, "x")
     yield Figure("the command with --previous, peak memory", memory, "MB", at_most=1024)
+
+    python = seconds(lambda: ak.issue_audiences(readings).table(), repeats=1)
+    yield Figure("2,400 series from CSV, bayes", python, "s")
+    for method in ("mri", "raw"):
+        call = lambda method=method: ak.issue_audiences(readings, method=method).table()  # noqa: E731
+        yield Figure(f"2,400 series from CSV, {method}", seconds(call, repeats=1), "s")
 
     if reference is not None:
         lme4 = _lme4_seconds(folder, reference)

@@ -57,6 +57,8 @@ def read_currency(source: TableLike, measured: pl.DataFrame) -> tuple[dict[str, 
 
 
 def _checked_rows(table: Table) -> pl.DataFrame:
+    if not len(table):
+        raise InputError(f"There are no rows in {table.name}. Give each title's average-issue audience.")
     rows = read_labels(table).with_columns(
         audience=table.numbers("audience", minimum=0, required=True),
         circulation=table.numbers("circulation") if table.has("circulation") else pl.lit(None, pl.Float64),

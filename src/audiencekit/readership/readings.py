@@ -29,7 +29,7 @@ def read_readings(source: TableLike, sample_size: float | None) -> tuple[pl.Data
 
     blank = readings["read"].null_count()
     if blank == len(readings):
-        raise InputError(f"{table.name} has no readings. Give the share who read each issue in each week.")
+        raise InputError(f"There are no readings in {table.name}. Give the share who read each issue in each week.")
     dropped = Dropped.some(table.name, blank, "blank readings, taken as weeks not measured")
     return readings.drop_nulls("read"), table.record + Record(dropped=dropped)
 

@@ -33,7 +33,8 @@ def insertions(source: TableLike, issues: pl.DataFrame) -> pl.DataFrame:
         issue_date=table.dates("issue_date", required=True),
         **{name: table.numbers(name, 0) if table.has(name) else pl.lit(None, pl.Float64) for name in optional[2:]},
     )
-    refuse_first(table, "insertions", rows["insertions"] % 1 != 0, "Give a whole number of insertions.")
+    wrong = (rows["insertions"] % 1 != 0) | (rows["insertions"] > 1e6)
+    refuse_first(table, "insertions", wrong, "Give a whole number of insertions, up to a million.")
     latest = issues.drop_nulls("audience").group_by(SERIES).agg(last="issue_date", latest_average="average_audience")
     rows = rows.join(issues, on=ISSUE, how="left", nulls_equal=True, maintain_order="left").join(
         latest.with_columns(pl.col("last", "latest_average").list.last()),
@@ -49,7 +50,7 @@ def insertions(source: TableLike, issues: pl.DataFrame) -> pl.DataFrame:
     count = pl.col("insertions").fill_null(1)
     return rows.with_columns(
         *(count.mul(pl.col(f"audience{end}")).alias(f"delivered_gross{end}") for end in _ENDS),
-        insertions=count.cast(pl.Int64, strict=False),
+        insertions=count.cast(pl.Int64),
         status=pl.col("status").fill_null(_TO_COME),
         planned_gross=pl.coalesce("planned", count * pl.coalesce("average_audience", "latest_average")),
     )
@@ -115,8 +116,9 @@ def _rates(rows: pl.DataFrame) -> pl.DataFrame:
 
 def by_week(rows: pl.DataFrame, estimates: Sequence[TitleEstimate], curves: Curves | None) -> pl.DataFrame:
     """Each target group's gross audience by calendar week, with the plan spread by the average issue's curve."""
-    by_title = {estimate.title.name: estimate for estimate in estimates}
     measured = rows.filter(pl.col("status") != _TO_COME)
+    bought = set(measured["title"])
+    by_title = {each.title.name: (each, observed_curve(each)) for each in estimates if each.title.name in bought}
     built = (_built(row, by_title, curves) for row in measured.iter_rows(named=True))
     shares = [[np.diff(curve, prepend=0).tolist() for curve in pair] for pair in built]
     kinds = dict.fromkeys(("usual", "own"), pl.List(pl.Float64))
@@ -140,18 +142,19 @@ def by_week(rows: pl.DataFrame, estimates: Sequence[TitleEstimate], curves: Curv
 
 
 def _built(
-    row: dict[str, Any], estimates: dict[str, TitleEstimate], curves: Curves | None
+    row: dict[str, Any], observed: dict[str, tuple[TitleEstimate, FloatArray]], curves: Curves | None
 ) -> tuple[FloatArray, FloatArray]:
     """The share of the audience built by each week, for the title's average issue and for this one."""
     if curves is not None:
         return curves.of(row["title"]), curves.of(row["title"])
     usual, slope = curve_from(row["base_curve"], row["final_week"]), 0.0
-    if estimate := estimates.get(row["title"]):
+    if row["title"] in observed:
+        estimate, averages = observed[row["title"]]
         # A group with no readers in the sample builds like the title's first measured series.
         measured = [int(series) for series in np.flatnonzero(estimate.has_base)]
         own = (series for series in measured if estimate.title.groups[series] == (row["breakdown"], row["group"]))
         series = next(own, measured[0])
-        usual = observed_curve(estimate)[series]
+        usual = averages[series]
         slope = estimate.model.pace.estimate[series, estimate.title.dates == np.datetime64(row["issue_date"])].sum()
     built = built_share(np.array([usual, usual * np.arange(1, len(usual) + 1) ** slope]))
     if np.isnan(built).any():

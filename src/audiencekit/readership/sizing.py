@@ -47,8 +47,10 @@ def survey_size(
         issues_per_interview: How many of its issues one respondent is asked about.
         design_effect: How many times weighting enlarges the variance.
     """
-    record = Record.of_options(**locals())
-    for name, value in record.options.items():
+    options = dict(locals())
+    for name, value in options.items():
+        if value is None and name in ("relative_error", "sample_size"):
+            continue
         least, most = (1e-6, 1 - 1e-6) if name in ("share", "relative_error") else (1, 1e9)
         if not isinstance(value, Real) or not least <= float(value) <= most:
             wanted = "a share between 0 and 1, such as 0.05 for 5%" if most < 1 else "a number from 1 to 1e9"
@@ -61,4 +63,6 @@ def survey_size(
         raise InputError("Give either relative_error, to get the sample size, or sample_size, to get the error.")
     annual = math.ceil(sample_size * issues_per_year / issues_per_interview)
     error = math.sqrt(unit_variance / sample_size)
-    return SurveySize(share, error, math.ceil(sample_size), annual, math.ceil(annual / 52), record)
+    return SurveySize(
+        share, error, math.ceil(sample_size), annual, math.ceil(annual / 52), Record.of_options(**options)
+    )

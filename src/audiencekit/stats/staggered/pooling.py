@@ -16,6 +16,7 @@ SHARED_LOG_PRIOR = 2 * np.log(STEPS) - 2 * np.log1p(STEPS**2)
 # Tukey's contaminated normal, so that one outlier is neither flattened nor allowed to loosen all the others.
 MIXTURE_SHARES = np.array([0.95, 0.05])
 MIXTURE_WIDTHS = np.array([1.0, 3.0])
+NEGLIGIBLE = 20  # a fall in log posterior
 
 
 def learned_variance(evidence: Normal, scale: float) -> FloatArray:
@@ -35,12 +36,10 @@ def pool(evidence: Normal, scale: float) -> Posterior:
     """
     series, rows = evidence.precision.shape
     kept = 1 - 1 / rows
-    own_variance, own_prior = ((scale * STEPS / 2) ** 2, LOG_PRIOR) if series > 1 else (np.zeros(1), np.zeros(1))
+    own, own_fit = _own_variances(evidence, scale, kept) if series > 1 else (np.zeros((1, 1, 1)), np.zeros(1))
 
     # Axes from here: own variance, then series or (shared variance, mixture component), then rows.
-    own = own_variance[:, None, None]
     damping = 1 / (1 + evidence.precision * own)
-    own_fit = (evidence.shift**2 * own * damping + kept * np.log(damping)).sum((1, 2)) / 2
     precision = (evidence.precision * damping).sum(1)[:, None, None, :]
     shift = (evidence.shift * damping).sum(1)[:, None, None, :]
 
@@ -52,7 +51,7 @@ def pool(evidence: Normal, scale: float) -> Posterior:
     component = MIXTURE_SHARES[:, None] * np.exp(log_fit - peak)
     row_fit = component.sum(2, keepdims=True)
 
-    log_posterior = (np.log(row_fit) + peak).sum((2, 3)) + SHARED_LOG_PRIOR + (own_fit + own_prior)[:, None]
+    log_posterior = (np.log(row_fit) + peak).sum((2, 3)) + SHARED_LOG_PRIOR + own_fit[:, None]
     grid = _normalised(log_posterior, axis=None)
     share = grid[..., None, None] * component / row_fit
     first = np.einsum("otcr,otcr->or", share, mean)[:, None, :]
@@ -64,6 +63,19 @@ def pool(evidence: Normal, scale: float) -> Posterior:
     effect = (damping * (first + chance * pull)).sum(0)
     square = (damping**2 * (second + 2 * first * pull + chance * pull**2) + chance * own * damping).sum(0)
     return Posterior(effect, square - effect**2)
+
+
+def _own_variances(evidence: Normal, scale: float, kept: float) -> tuple[FloatArray, FloatArray]:
+    """The variances of own deviations that are worth weighing, and their part of the log posterior."""
+    own = ((scale * STEPS / 2) ** 2)[:, None, None]
+    damping = 1 / (1 + evidence.precision * own)
+    damped = evidence.shift * damping
+    log_posterior = LOG_PRIOR + (evidence.shift * damped * own + kept * np.log(damping)).sum((1, 2)) / 2
+    # Differences within rows rule out most of the grid, whatever the shared variance.
+    precision = (evidence.precision * damping).sum(1) + (scale * STEPS[-1]) ** -2
+    within_rows = log_posterior + (damped.sum(1) ** 2 / precision - kept * np.log(precision)).sum(1) / 2
+    plausible = within_rows > within_rows.max() - NEGLIGIBLE
+    return own[plausible], log_posterior[plausible]
 
 
 def _normalised(log_weights: FloatArray, axis: int | None) -> FloatArray:
