@@ -14,6 +14,7 @@ class Input:
     name: str  # the file's name, or "data frame"
     rows: int
     path: Path | None = field(default=None, repr=False, compare=False)  # only so that it is never overwritten
+    read_as: str = ""  # the answers given about its numbers and dates
 
 
 @dataclass(frozen=True)

@@ -154,3 +154,14 @@ def test_a_study_has_the_papers_two_figures_and_its_table(opened, study):
     assert {"DEIR against Panel-only tree", "DEIR against Fusion"} < set(page.locator("h2").all_text_contents())
     assert_shows(columns(page.locator("#summary table"))["RMSE by cell"], study.table(), "relative_rmse")
     assert_shows(table_under(page, "Bias and error")["Bias share"], study.table(), "bias_share")
+
+
+def test_a_release_says_what_changed_what_was_skipped_and_which_title_lacks_a_total(opened, readings):
+    groups_only = readings.filter(pl.col("group").is_not_null(), title="=1+1")
+    lone = readings.filter(pl.col("issue_date") == pl.min("issue_date"), title="$x^$")
+    earlier = ak.issue_audiences(groups_only.filter(pl.col("issue_date") < pl.max("issue_date")))
+    result = ak.issue_audiences(pl.concat([groups_only, lone]), previous=earlier.table())
+    text = (page := opened(result)).locator("main").text_content()
+    assert table_under(page, "Not estimated")["Reason"] == tuple(result.skipped()["reason"])
+    assert f"{len(result.changes().filter(change='new'))} new" in text
+    assert 'The title has no total, so these figures are for the group "men".' in text

@@ -63,9 +63,9 @@ def test_no_input_is_overwritten_from_python(tmp_path, monkeypatch, name):
 
 def test_a_report_names_its_files_but_not_their_folder(tmp_path, readings):
     readings.filter(title="=1+1").write_csv(tmp_path / "readings.csv")
-    ak.save(ak.issue_audiences(tmp_path / "readings.csv"), tmp_path / "report.html")
+    ak.save(ak.issue_audiences(ak.Source(tmp_path / "readings.csv", decimal="point")), tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert "readings.csv" in page
+    assert "readings.csv, 126 rows, decimal point" in page
     assert "index by issue" in page
     assert tmp_path.name not in page
 

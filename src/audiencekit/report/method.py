@@ -43,7 +43,10 @@ def dropped_in_words(dropped: Dropped) -> str:
 
 def record_facts(record: Record) -> dict[str, Facts]:
     """Each part of a record under its heading."""
-    inputs = [(item.role.capitalize(), f"{item.name}, {counted(item.rows, 'row')}") for item in record.inputs]
+    inputs = [
+        (item.role.capitalize(), ", ".join(filter(None, (item.name, counted(item.rows, "row"), item.read_as))))
+        for item in record.inputs
+    ]
     options = [(name, _typed(value)) for name, value in record.options.items()]
     parts = {
         "Inputs": inputs,

@@ -112,7 +112,7 @@ def table_section(result: Reach, view: View) -> Section:
     if name == "cost" and isinstance(result, ReachFit) and not (view.breakdowns or view.targets):
         blocks += _same_on_tv(result)
     if name in ("frequency", "delivery"):
-        blocks.append(_definitions(result, name))
+        blocks.append(definitions(name))
     return Section(title_of(name), blocks)
 
 
@@ -135,10 +135,11 @@ def _same_on_tv(fit: ReachFit) -> list[Text]:
     return found
 
 
-def _definitions(result: Reach, table: str) -> Facts:
+def definitions(table: str | None = None) -> Facts:
+    """Those of the frequency table, of the delivery table, or of both."""
     from audiencekit.reach.planner.frequency import DEFINITIONS
 
-    wanted = [term for term in DEFINITIONS if term.endswith("k+") == (table == "frequency")]
+    wanted = [term for term in DEFINITIONS if not table or term.endswith("k+") == (table == "frequency")]
     return Facts([(term[0].upper() + term[1:], f"{DEFINITIONS[term]}.") for term in wanted])
 
 

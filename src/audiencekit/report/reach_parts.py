@@ -58,7 +58,10 @@ def method(result: Reach) -> list[Block]:
     name, intervals = fit.settings.method, fit.settings.intervals
     text = [wording.REACH_METHODS[name], *[wording.BOOTSTRAP] * (intervals and name != "bayes")]
     text += [wording.NO_PEOPLE] * (not fit.campaign.data.cells.in_people)
-    return [Text(" ".join(text)), Facts(wording.REACH_TERMS + [wording.INTERVALS] * intervals)]
+    terms = [*wording.REACH_TERMS, wording.INTERVALS]
+    if name == "deir":
+        terms += [(data_set, f"The data set that is {wording.DATA_SETS[data_set]}.") for data_set in fit.weights]
+    return [Text(" ".join(text)), Facts(terms)]
 
 
 def record(result: Reach, view: View) -> Record:

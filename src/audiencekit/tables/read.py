@@ -10,7 +10,7 @@ import narwhals as nw
 import polars as pl
 
 from audiencekit.errors import InputError, near_match
-from audiencekit.record import Input, Record
+from audiencekit.record import Record
 from audiencekit.tables import frames
 from audiencekit.tables.headers import Wanted
 from audiencekit.tables.source import MOST_BYTES, MOST_ROWS, Origin, Source, TableLike, require_within
@@ -96,6 +96,5 @@ def read_table(
     else:
         frame, origin = load(source, role, wanted)
         require_within(origin.name, len(frame), MOST_ROWS, "rows")
-    name = origin.name if isinstance(source.data, Path) else "data frame"
-    record = Record((Input(role.removeprefix("the "), name, len(frame), source.path),), origin.dropped)
+    record = Record((source.as_input(role.removeprefix("the "), origin.name, len(frame)),), origin.dropped)
     return Table(frame, origin, source, record)

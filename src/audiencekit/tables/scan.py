@@ -10,7 +10,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from audiencekit.errors import InputError
-from audiencekit.record import Record
+from audiencekit.record import Input, Record
 from audiencekit.tables.conventions import Conventions
 from audiencekit.tables.frames import collected
 from audiencekit.tables.headers import Wanted
@@ -60,9 +60,12 @@ class Scan:
         self, numbered: nw.LazyFrame[Any], origin: Origin, source: Source, stream: _TextStream | None = None
     ) -> None:
         self._numbered, self._origin, self._source, self._stream = numbered, origin, source, stream
-        self.name, self.path, columns = origin.name, source.path, numbered.columns
+        self.name, columns = origin.name, numbered.columns
         self.columns = [column for column in columns if column != LINE]
         self.frame = numbered.drop(LINE) if LINE in columns else numbered
+
+    def as_input(self, role: str, rows: int) -> Input:
+        return self._source.as_input(role, self.name, rows)
 
     def has(self, column: str) -> bool:
         return column in self.columns

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from narwhals.typing import IntoFrame
 
 from audiencekit.errors import InputError, require_choice
-from audiencekit.record import Dropped
+from audiencekit.record import Dropped, Input
 
 MOST_ROWS = 20_000_000  # of a table that is held in memory
 MOST_BYTES = 1_000_000_000  # of its file, once unpacked
@@ -40,6 +40,11 @@ class Source:
     @property
     def path(self) -> Path | None:
         return Path(self.data).expanduser().resolve() if isinstance(self.data, str | PathLike) else None
+
+    def as_input(self, role: str, name: str, rows: int) -> Input:
+        """Its entry in a result's record."""
+        answers = (self.decimal and f"decimal {self.decimal}", self.dates and f"dates {self.dates}")
+        return Input(role, name if self.path else "data frame", rows, self.path, ", ".join(filter(None, answers)))
 
 
 TableLike: TypeAlias = str | PathLike[str] | IntoFrame | Source

@@ -11,7 +11,7 @@ from audiencekit.errors import InputError, listed, near_match
 from audiencekit.reach.inputs.exposures import read_exposures
 from audiencekit.reach.inputs.joins import Lazy
 from audiencekit.reach.inputs.shapes import Columns, Counted, several
-from audiencekit.record import Dropped, Input, Record
+from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.tables import Scan, Table, TableLike, level_key, read_table, scan_table
 
@@ -147,7 +147,7 @@ def reduce_people(scan: Scan, people: Lazy, keys: Sequence[str], columns: Column
 def scan_record(scan: Scan, columns: Columns, reduced: pl.DataFrame) -> Record:
     """From reduced rows that count everyone once."""
     rows = int(reduced["_rows"].sum())
-    record = Record(inputs=(Input("online panel", scan.name, rows, scan.path),))
+    record = Record(inputs=(scan.as_input("online panel", rows),))
     if "_people" in reduced.columns:
         return record + Record(dropped=Dropped.some(scan.name, rows - int(reduced["_people"].sum()), "a weight of 0"))
     if columns.weight is None:

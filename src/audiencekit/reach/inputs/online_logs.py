@@ -22,7 +22,7 @@ from audiencekit.reach.inputs.online import (
 )
 from audiencekit.reach.inputs.roster import too_few_days
 from audiencekit.reach.inputs.shapes import OUTSIDE_WINDOW, Columns, Logged, several
-from audiencekit.record import Dropped, Input, Record
+from audiencekit.record import Dropped, Record
 from audiencekit.tables import Scan, Table, level_key, scan_table
 
 
@@ -48,7 +48,7 @@ def logged_source(logged: Logged, columns: Columns, request: Request, campaigns:
         entries = log.frame.with_columns(person=log.identifier(logged.person))
         exposures, found, rows, dropped = _exposures(log, entries, request)
         dropped = check_join(everyone, entries, log.fetch, rows, roster.name, log.name) + dropped
-        record += Record(inputs=(Input("online panel's log", log.name, rows, log.path),), dropped=dropped)
+        record += Record(inputs=(log.as_input("online panel's log", rows),), dropped=dropped)
         names |= found
         if "" in names and len(names) > 1:
             raise InputError(

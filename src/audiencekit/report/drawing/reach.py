@@ -114,6 +114,7 @@ def methods(table: pl.DataFrame, labels: Sequence[str], *, ordered: bool) -> "Fi
         x, y = (places, share) if across else (share, places + offset)
         mark = key[METHODS[name]] = points(axes, x, y, colour, marker, size, hollow=name == "direct")
         mark.set(
+            markevery=5 if across and many and name != "direct" else None,
             zorder=3 if name == "direct" else 2.5,
             linewidth=1.2,
             linestyle="-" if across and name != "direct" else "none",

@@ -16,6 +16,7 @@ from audiencekit.report import reach_parts, wording
 from audiencekit.report.document import Report
 from audiencekit.report.drawing import reach as drawing
 from audiencekit.report.reach_blocks import (
+    definitions,
     groups_title,
     printed_sections,
     shown_table,
@@ -63,7 +64,7 @@ def report(result: CampaignReach, view: View) -> Report:
         f"{counted(len(overview.frame), 'campaign')} · {METHODS[fits_of(result)[0].settings.method]}",
         summary,
         [*sections, reach_parts.sheets(result, view, EXTRAS)],
-        reach_parts.method(result),
+        [*reach_parts.method(result), *[definitions()] * bool(available(result, ["frequency"]))],
         reach_parts.record(result, view),
     )
 
@@ -99,12 +100,12 @@ def _campaign(fit: ReachFit, view: View, in_full: bool) -> list[Block]:
                 Chart(partial(charts.incremental, fit, by, targets=each.targets), f"Incremental reach: {title}")
             )
     for name, draw in (
-        ("frequency", partial(charts.frequency, fit, up_to=view.up_to)),
-        ("build-up", partial(charts.build_up, fit)),
+        ("frequency", partial(charts.frequency, fit, up_to=view.up_to, tv=not fit.campaign.online.has_frequency)),
+        ("build-up", partial(charts.build_up, fit, tv=False)),
         ("segments", partial(charts.deir_weights, fit)),
     ):
         if in_full and can_give(fit, name):
             drawn.append(Chart(draw, title_of(name)))
-    if can_give(fit, "segments"):
-        tables.append(replace(shown_table(fit, View("segments")), caption="DEIR's segments", folded=True))
+    for name in available(fit, ("segments", "frequency", "delivery", "build-up") if in_full else ("segments",)):
+        tables.append(replace(shown_table(fit, View(name, up_to=view.up_to)), caption=name.capitalize(), folded=True))
     return [finding, context, *drawn, verdicts(fit), *tables]

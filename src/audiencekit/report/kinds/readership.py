@@ -8,6 +8,7 @@ import polars as pl
 from audiencekit.display import digests
 from audiencekit.display.blocks import Block, Chart, Facts, Section, Sheet, Table, Text, Tile, Tiles
 from audiencekit.display.styles import counted, day, in_words
+from audiencekit.errors import listed
 from audiencekit.readership.labels import SERIES
 from audiencekit.readership.result import IssueAudiences
 from audiencekit.readership.schedule import GROSS_NOTE
@@ -145,6 +146,10 @@ def _title(rows: pl.DataFrame, curve: pl.DataFrame | None, facts: dict[str, Any]
         text = f"An average issue has {in_words(latest['average_audience'], 3)} readers. {text}"
     if facts.get("volatility") is not None:
         text += f" Issues typically differ from the average by {facts['volatility']:.0f}%."
+    if len(flags := rows.filter(pl.col("flag") != "")["flag"]):
+        text += f" Treat {counted(len(flags), 'issue')} with care ({listed(flags.unique().sort())})."
+    if latest["group"] is not None:
+        text = f'The title has no total, so these figures are for the group "{latest["group"]}". {text}'
     blocks: list[Block] = [Text(text), Chart(partial(drawing.issues, rows, name, easel), f"Each issue of {name}")]
     if curve is not None:
         blocks.append(Chart(partial(drawing.accumulation, curve, easel), f"How an issue of {name} builds its audience"))
