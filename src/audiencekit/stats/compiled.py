@@ -6,10 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import config, njit
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+CORES: int = config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
 _FIRST_RUN = "Compiling the tree methods for this machine. This takes some seconds and happens once."
 _EVERY_RUN = (

@@ -35,9 +35,10 @@ def factorize(column: pl.Series) -> tuple[list[Any], Codes]:
     if column.dtype == pl.Float32:
         column = column.cast(pl.String).cast(pl.Float64)  # keeps 0.1 from becoming 0.10000000149
     if len(column) <= _FEW_ROWS:
-        places: dict[Any, int] = {}
-        codes = [-1 if value is None else places.setdefault(value, len(places)) for value in column.to_list()]
-        return list(places), np.array(codes, np.int64)
+        rows = column.to_list()
+        found = [value for value in dict.fromkeys(rows) if value is not None]
+        places = {value: place for place, value in enumerate(found)} | {None: -1}
+        return found, np.fromiter(map(places.__getitem__, rows), np.int64, len(rows))
     if column.dtype.is_integer() and column.dtype not in (pl.Int128, pl.UInt128) and not column.null_count():
         stored = column.to_numpy()
         if stored.min() >= 0 and stored.max() < _SMALL_RANGE:

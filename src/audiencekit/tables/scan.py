@@ -93,8 +93,10 @@ class Scan:
         return identifier_expression(column, self._schema[column])
 
     def collect(self, summary: nw.LazyFrame[Any]) -> Table:
-        """A small result as a table. Its record lists the rows that were not data, and no input."""
-        frame = self.fetch(summary)
+        return self.as_table(self.fetch(summary))
+
+    def as_table(self, frame: pl.DataFrame) -> Table:
+        """A fetched result as a table. Its record lists the rows that were not data, and no input."""
         origin = self._stream.origin if self._stream else self._origin
         # Codes that the query turned to text must meet their labels again.
         if coded := [name for name in origin.labels if name in frame.columns and self._schema[name].is_numeric()]:

@@ -70,6 +70,7 @@ def _plain(level: str) -> str:
     return unicodedata.normalize("NFKC", level).translate(_LOOKALIKES).casefold().replace("_", " ").strip()
 
 
+@lru_cache(maxsize=4096)
 def band_span(level: str) -> tuple[float, float] | None:
     """The least and the greatest value that a level stands for."""
     text = _plain(level)
@@ -87,6 +88,7 @@ def band_span(level: str) -> tuple[float, float] | None:
     return amounts[0], amounts[0]
 
 
+@lru_cache(maxsize=4096)
 def _units(level: str) -> frozenset[str]:
     words = _BAND_WORDS.sub(" ", _AMOUNT.sub(" ", _plain(level)))
     return frozenset(word.removesuffix("s") for word in re.findall(r"[^\W\d]+", words))

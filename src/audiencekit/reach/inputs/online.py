@@ -55,7 +55,7 @@ def wide_source(source: TableLike, columns: Columns, campaigns: Mapping[str | No
         people = people.unpivot(present, index=carried, variable_name="_column", value_name="_exposure")
         keys = [*columns.demographics, "_column", "_exposure"]
     reduced, sums = reduce_people(scan, people, keys, columns)
-    table = scan.collect(nw.from_native(reduced.lazy()))
+    table = scan.as_table(reduced)
     rows_of = {present[0]: np.arange(len(reduced))} if lone else rows_by(reduced["_column"])
 
     def campaign_sums(name: str | None) -> Sums:
@@ -64,7 +64,7 @@ def wide_source(source: TableLike, columns: Columns, campaigns: Mapping[str | No
             raise InputError(f'{scan.name} has no column "{column}". Add it, or run this campaign without that panel.')
         rows, own = rows_of[column], table
         if not lone:
-            own = scan.collect(nw.from_native(reduced["_exposure"][rows].to_frame(column).lazy()))
+            own = scan.as_table(reduced["_exposure"][rows].to_frame(column))
         count = read_exposures(own, column)[:, None]
         blank = Dropped.some(scan.name, sums[rows, 0] @ np.isnan(count[:, 0]), f'a blank in "{column}"')
         return Sums(rows, sums[rows] * (count >= 0), sums[rows] * (count > 0), Record(dropped=blank))

@@ -72,7 +72,7 @@ def logged_source(logged: Logged, columns: Columns, request: Request, campaigns:
         rows = np.concatenate([np.flatnonzero(measured), rows_of.get(level_key(found), np.zeros(0, np.int64))])
         return Sums(rows, sums[rows] * measured[rows, None], sums[rows] * ~measured[rows, None], Record())
 
-    table = roster.collect(nw.from_native(reduced.lazy()))
+    table = roster.as_table(reduced)
     record = table.record + scan_record(roster, columns, reduced.filter(measured)) + record
     return OnlineSource(table, sums[:, 0] * measured, campaign_sums, record)
 
@@ -127,7 +127,7 @@ def _distinct(scan: Scan, frame: Lazy, columns: dict[str, nw.Expr]) -> tuple[Tab
         raise InputError(f"{scan.name} has no rows. Leave the online panel out, or check the file.")
     if len(raw) > MOST_COMBINATIONS:
         raise InputError(f"{scan.name} has over {MOST_COMBINATIONS:,} combinations of {listed(columns)}. Split it.")
-    return scan.collect(nw.from_native(raw.lazy())), raw
+    return scan.as_table(raw), raw
 
 
 def _is_online(table: Table, names: Sequence[str]) -> pl.Series:

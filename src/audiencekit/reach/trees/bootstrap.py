@@ -5,7 +5,6 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from threading import Event
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
@@ -13,9 +12,10 @@ from threadpoolctl import threadpool_limits
 from audiencekit.progress import track
 from audiencekit.reach.counts import ReachData
 from audiencekit.reach.estimate import Draws
-from audiencekit.reach.threads import is_single_threaded
+from audiencekit.reach.threads import is_single_threaded, single_threaded
 from audiencekit.reach.trees.sample import Sample
 from audiencekit.stats.arrays import FloatArray, IntArray
+from audiencekit.stats.compiled import CORES
 
 RESAMPLES = 200
 
@@ -50,13 +50,13 @@ def bootstrap(method: Callable[[Sample], FloatArray], data: ReachData, seed: int
     seeds, cancelled = np.random.SeedSequence(seed).spawn(RESAMPLES), Event()
 
     def run(own_seed: np.random.SeedSequence) -> _Resample:
-        return _Resample.of(method(Sample.draw(data, own_seed, resample=True, cancelled=cancelled)))
+        with single_threaded():
+            return _Resample.of(method(Sample.draw(data, own_seed, resample=True, cancelled=cancelled)))
 
     if is_single_threaded():
         return _Resamples([run(own_seed) for own_seed in seeds])
-    cores: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
     each = _BYTES_PER_CELL * len(data.cells) + _BYTES_PER_PANELIST * len(data.panel.cell)
-    threads = min(cores, max(2, _BUDGET // each))
+    threads = min(CORES, max(2, _BUDGET // each))
     with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
         try:
             futures = [pool.submit(run, own_seed) for own_seed in seeds]

@@ -1,12 +1,15 @@
 """Data enrichment for incremental reach (DEIR): section 5 of the paper, with the variants of its appendix A.4."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from audiencekit.reach.counts import ReachData
 from audiencekit.reach.estimate import Estimate
+from audiencekit.reach.threads import in_threads
 from audiencekit.reach.trees import blending
 from audiencekit.reach.trees.blending import blend, held_out_errors, weight_grid
 from audiencekit.reach.trees.bootstrap import bootstrap
@@ -26,6 +29,7 @@ from audiencekit.reach.trees.shares import four_shares
 from audiencekit.reach.trees.working import DeirWorking, Search
 from audiencekit.reach.trees_options import DeirOptions
 from audiencekit.stats.arrays import FloatArray
+from audiencekit.stats.compiled import CORES
 from audiencekit.stats.tree import (
     TOTAL,
     WEIGHT,
@@ -41,6 +45,7 @@ from audiencekit.stats.tree import (
 )
 
 _AS_IN_THE_PAPER = DeirOptions()
+_MOST_THREADS = 4  # each holds a tally of its own, and there are only ten folds
 
 
 def deir(data: ReachData, *, intervals: bool, seed: int, options: DeirOptions = _AS_IN_THE_PAPER) -> Estimate:
@@ -70,24 +75,31 @@ def _enrich(sample: Sample, options: DeirOptions) -> tuple[FloatArray, Search]:
     # With no online panel D1 is empty and D3 repeats D2.
     data_sets = tuple(name for name in options.data_sets if name == "D2" or sample.data.has_online_panel)
     features, grid = sample.features, weight_grid(data_sets)
-    whole = _impute(sample, sample.tally, sample.online, data_sets)
-    tree = grow(features, whole.observed, LIMITS)
-    sequence, sums = pruning_sequence(tree, LIMITS.complexity), node_sums(tree, features, whole.sums)
-    # Nobody is held out yet, so this is zero, or NaN where the final tree could not attain the weights.
-    errors = held_out_errors(tree, sequence, sums, grid)
-    for fold in range(FOLDS):
-        online = sample.online.resampled(sample.rng) if options.resample_online else sample.online
+    observed = tree_sums(sample.tally.sum(0), SAW_ONLINE_ONLY)
+    tree = grow(features, observed, LIMITS)
+    sequence = pruning_sequence(tree, LIMITS.complexity)
+
+    def fold_errors(fold: int, online: OnlineFolds) -> FloatArray:
         part = _impute(sample, sample.tally_without(fold), online, data_sets)
-        part.sums[:, blending.HELD_WEIGHT :] = (whole.observed - part.observed)[:, WEIGHT : TOTAL + 1]
+        part.sums[:, blending.HELD_WEIGHT :] = (observed - part.observed)[:, WEIGHT : TOTAL + 1]
         fitted = grow(features, part.observed, LIMITS)
         cutoffs = fold_cutoffs(tree, sequence, fitted)
-        errors += held_out_errors(fitted, cutoffs, node_sums(fitted, features, part.sums), grid)
+        return held_out_errors(fitted, cutoffs, node_sums(fitted, features, part.sums), grid)
+
+    online = [sample.online.resampled(sample.rng) if options.resample_online else sample.online for _ in range(FOLDS)]
+    calls: list[Callable[[], Any]] = [partial(fold_errors, fold, online[fold]) for fold in range(FOLDS)]
+    calls += [partial(_impute, sample, sample.tally, sample.online, data_sets)]
+    calls += [partial(sample.panel_share, SAW_ONLINE_GIVEN_TV)]
+    *by_fold, whole, online_given_tv = in_threads(calls, min(CORES, _MOST_THREADS))
+    sums = node_sums(tree, features, whole.sums)
+    # The first term holds nobody out, so it is zero, or NaN where the final tree could not attain the weights.
+    errors = held_out_errors(tree, sequence, sums, grid) + sum(by_fold)
 
     size, point = divmod(first_least(errors.ravel()), grid.shape[1])
     leaves, leaf = leaves_at(tree, sequence[size]), locate(tree, features, sequence[size])
     by_node = np.zeros(len(sums))
     by_node[leaves] = blend(sums, leaves, grid)[:, point]
-    shares = four_shares(by_node[leaf], whole.tv, sample.panel_share(SAW_ONLINE_GIVEN_TV))
+    shares = four_shares(by_node[leaf], whole.tv, online_given_tv)
     return shares, Search(tree, features, sequence, grid, errors / sums[0, blending.PANEL_WEIGHT], size, point, by_node)
 
 
