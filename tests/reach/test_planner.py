@@ -133,3 +133,20 @@ def test_tv_cannot_reach_those_who_never_watch():
     found = tv_cost([0, 6, 7, 8], online_reach=0.3, seed=0)
     assert found["spend"] is None
     assert "could not have delivered this at any price" in found["note"]
+
+
+def test_intervals_of_small_groups_allow_for_donors_from_other_groups():
+    rng, size = np.random.default_rng(0), 200_000
+    state = rng.integers(50, size=size)
+    online = rng.poisson(rng.gamma(0.2, 4, size) * rng.lognormal(0, 0.25, 50)[state])
+    population = pl.DataFrame(
+        {"state": state.astype(str), "age": rng.choice(list("abcdef"), size), "tv": rng.poisson(1, size)}
+    ).with_columns(online=online)
+    population = population.with_columns(pl.when(pl.col("age") < "d").then(pl.col("tv") * 3).otherwise("tv"))
+    truth = population.filter(pl.col("online") > 0).group_by("state").agg(truth=pl.mean("online"))
+    covered = []
+    for start in range(0, 12_000, 3000):
+        found = ak.incremental_reach(population.slice(start, 3000), demographics=["age", "state"]).delivery("state")
+        rows = found.filter(medium="online").join(truth, on="state")
+        covered += rows["truth"].is_between(rows["average_frequency_low"], rows["average_frequency_high"]).to_list()
+    assert 0.88 <= np.mean(covered) <= 0.99

@@ -20,6 +20,9 @@ from audiencekit.stats.intervals import Interval, Sampled, wilson
 
 OUTCOMES = (TV_ONLY, INCREMENTAL, BOTH)
 FEWEST_DONORS = 3
+# Before its own panelists are seen, a group is taken to be as far from its donors as a random sample of this size.
+# That is an intraclass correlation of 0.02, as is usual for areas in surveys.
+LIKENESS = 50
 # Quantities whose draws are in memory at once.
 BATCH = 16
 
@@ -46,7 +49,8 @@ class Splitter:
         self._pool_of_cell = pool.reshape(-1, len(OUTCOMES))
         self._donor, level = np.nonzero(np.isin(offered, pools))
         self._pool = np.searchsorted(pools, offered[self._donor, level])
-        self._size = size[pools]
+        self._size, self._outcome_of_pool = size[pools], pools // width
+        self._outcome = outcome - TV_ONLY
         weight = panel.weight[self.person[self._donor]]
         self._part = weight / sum_by(self._pool, weight, len(pools))[self._pool]
         self._household = np.unique(panel.household[self.person[self._donor]], return_inverse=True)[1]
@@ -108,10 +112,38 @@ class Splitter:
         by_household = (sparse.csr_array((column, (self._pool, self._household))) for column in influence.T)
         return np.column_stack([np.linalg.norm(mass @ matrix, axis=1) for matrix in by_household])
 
+    def borrowing_error(self, groups: Groups, mass: FloatArray, quantities: FloatArray) -> FloatArray:
+        """How far a group may be from those of its donors who are outside it. For everyone it is 0."""
+        panel = self.tabulator.data.panel
+        cell, weight = panel.cell[self.person], panel.weight[self.person] / panel.weight.mean()
+        shape = (len(groups), len(self._pool_of_cell))
+        inside = sparse.csc_array((np.ones(len(groups.cell)), (groups.group, groups.cell)), shape)[:, cell]
+        parts = sparse.csr_array((self._part, (self._donor, self._pool)), (len(cell), len(self._size)))
+        borrowed = mass * (1 - (inside @ parts).toarray()).round(12)
+        residuals = quantities - self._pool_means(quantities)[self._pool_of_cell[cell, self._outcome]]
+
+        gap, variance = np.zeros((2, len(groups), quantities.shape[1]))
+        for outcome in range(len(OUTCOMES)):
+            own, pools = weight * (self._outcome == outcome), self._outcome_of_pool == outcome
+            share, outside = mass[:, pools].sum(1), borrowed[:, pools].sum(1)
+            evidence = inside @ own + LIKENESS
+            # The gap that the group's own panelists show, shrunk, and the variance of what they leave unknown.
+            gap += (np.sqrt(share * outside) / evidence)[:, None] * (inside @ (own[:, None] * residuals))
+            variance += np.outer(share * outside / evidence, own @ residuals**2 / own.sum())
+        error: FloatArray = np.sqrt(gap**2 + variance)
+        return error
+
+    def error(self, groups: Groups, mass: FloatArray, quantities: FloatArray) -> FloatArray:
+        """From having only a sample of donors, and from borrowing some."""
+        both: FloatArray = np.hypot(
+            self.standard_error(mass, quantities), self.borrowing_error(groups, mass, quantities)
+        )
+        return both
+
     def _share(self, groups: Groups, counted: FloatArray, ceiling: FloatArray) -> Interval:
         mass = self.mass(groups)
         batches = np.array_split(counted, range(BATCH, counted.shape[1], BATCH), axis=1)
-        parts = [self.widened(self.split(groups, batch), self.standard_error(mass, batch)) for batch in batches]
+        parts = [self.widened(self.split(groups, batch), self.error(groups, mass, batch)) for batch in batches]
         estimate, low, high = np.concatenate([(part.estimate, part.low, part.high) for part in parts], axis=2).clip(
             0, 1
         )
