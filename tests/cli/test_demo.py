@@ -32,7 +32,8 @@ def test_the_synthetic_panels_have_the_papers_sizes_and_reach():
 
 def test_the_demo_writes_its_reports_and_prints_commands_that_repeat_it(tmp_path, capsys):
     main(["demo", str(tmp_path / "my demo")])
-    printed = capsys.readouterr().out
+    printed, notes = capsys.readouterr()
+    assert notes.count("Adjusted: Weights in panel.csv") == notes.count("Adjusted: Groups were raked") == 1
     assert {"reach.html", "reach.xlsx", "issues.html", "issues.xlsx"} <= {
         f.name for f in (tmp_path / "my demo").iterdir()
     }
