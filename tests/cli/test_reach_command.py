@@ -68,6 +68,19 @@ def test_several_breakdowns_are_stacked():
     assert_same(table.filter(breakdown="gender").drop("breakdown", "age"), fit().table("gender"))
 
 
+def test_one_campaign_of_a_pattern_takes_its_own_figures():
+    PANEL.rename({"tv": "tv_a", "online": "online_a"}).with_columns(tv_b=1, online_b=0).write_csv("panel.csv")
+    ONLINE.rename({"online": "online_a"}).write_csv("online.csv")
+    words = ["--tv", "tv_*", "--online", "online_*", "--campaign", "a", "--tv-reach", "70%"]
+    assert_same(saved(*COMMAND, *words), fit(tv_reach=0.7).table())
+
+
+def test_a_config_file_takes_breakdowns_and_orders_as_python_does(folder):
+    (folder / "weekly.toml").write_text('by = [["age", "region"]]\norder = {region = ["west", "NA", "east"]}\n')
+    expected = fit(ordered={"region": ["west", "NA", "east"]}).table(["age", "region"])
+    assert_same(saved(*COMMAND, "--config", "weekly.toml"), expected)
+
+
 def test_logs_counts_and_margins():
     roster_of(PANEL).write_csv("roster.csv")
     log_of(PANEL).write_csv("log.csv")

@@ -124,7 +124,7 @@ def test_each_gain_names_its_assumption_and_a_broken_one_is_pointed_out():
     named = [("IDA" in row["assumption"], "CIA" in row["assumption"]) for row in rows.values()]
     assert named == [(False, False), (True, False), (False, True), (True, True)]
     assert rows["ida"]["note"] is None
-    assert "off by +4.00%" in rows["random_duplication"]["note"]
+    assert "off by +4.00 points" in rows["random_duplication"]["note"]
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,9 @@ def test_a_range_picks_exact_ages(text, least, most):
         ("gendre=female", 'Did you mean "gender"'),
         ("women", "names no demographic"),
         ("gender=male, gender=female", "Nobody"),
+        ("region=east,west", r"Put \| between levels"),
+        ("gender=male age=25-54", "a comma between demographics"),
+        ("age>=35", r"age=35\+"),
     ],
 )
 def test_a_faulty_target_is_refused(target, message):

@@ -18,7 +18,7 @@ def read_config(path: Path, command: str, commands: Sequence[str]) -> Dict:
     except ValueError as error:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
     names = [name for name in commands if not name.startswith("-")]
-    tables = {name: table for name, table in keys.items() if isinstance(table, dict)}
+    tables = {name: table for name, table in keys.items() if isinstance(table, dict) and name != "order"}
     for name in tables.keys() - set(names):
         raise InputError(
             f"{path} has a table [{name}], which is no command.{near_match(name, names)} Use: {listed(names)}."
@@ -27,4 +27,18 @@ def read_config(path: Path, command: str, commands: Sequence[str]) -> Dict:
     if tables and not options:
         raise InputError(f"{path} has options for {listed(tables)}, but none for {command}.")
     # Under the command's name, since Cyclopts would pass over a top-level key that spells a command.
-    return Dict({command: {name.replace("_", "-"): value for name, value in options.items()}}, source=str(path))
+    typed = {name.replace("_", "-"): _as_typed(name, value) for name, value in options.items()}
+    return Dict({command: typed}, source=str(path))
+
+
+def _as_typed(name: str, value: object) -> object:
+    """`by` and `order` may be written as in Python: [["age", "gender"]] and {income = ["low", "high"]}."""
+    match name, value:
+        case "by", list(breakdowns):
+            return [",".join(map(str, by)) if isinstance(by, list) else by for by in breakdowns]
+        case "order", dict(orders):
+            return [
+                f"{key}={'|'.join(map(str, levels)) if isinstance(levels, list) else levels}"
+                for key, levels in orders.items()
+            ]
+    return value

@@ -42,7 +42,8 @@ class MethodOptions:
 @dataclass(frozen=True, kw_only=True)
 class CampaignOptions:
     campaign: list[str] | None = None
-    """A campaign to run, of a log's or a pattern's. Repeat it for more. By default, all."""
+    """A campaign to run, of a log's or a pattern's (default: all). Repeat it for more. With one pair of columns, the
+    name that the report shows."""
     tv_reach: str | None = None
     """The official TV reach to match, as 0.68 or 68%."""
     tv_spend: float | None = None
@@ -104,11 +105,18 @@ def reach(
         "tv_spend": campaigns.tv_spend,
         "online_spend": campaigns.online_spend,
     }
-    columns = names(panels.online)
-    several = len(chosen) > 1 or len(columns) > 1 or "*" in "".join(columns) or campaigns.figures is not None
-    if any(value is not None for value in own.values()):
+    has_own = any(value is not None for value in own.values())
+    if has_own and len(chosen) == 1:
+        arguments |= {
+            medium: arguments[medium].replace("*", chosen[0])
+            for medium in ("tv", "online")
+            if isinstance(arguments[medium], str) and not logs.log
+        }
+    listed = any(not isinstance(arguments[medium], str) or "*" in arguments[medium] for medium in ("tv", "online"))
+    several = listed or len(chosen) > 1 or campaigns.figures is not None
+    if has_own:
         if several:
-            raise InputError("--tv-reach and the spend options are for one campaign. For many, give --figures.")
+            raise InputError("--tv-reach and the spend options are for one --campaign. For many, give --figures.")
     elif several or (logs.log and not chosen):
         many = campaign_reach(**arguments, campaigns=chosen or None, figures=reading.source(campaigns.figures))
         alone = len(many.fits) + len(many.failures) == 1

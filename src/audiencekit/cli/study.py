@@ -21,7 +21,7 @@ class SimulationOptions:
     variants: list[str] | None = None
     """Variants of DEIR to add, such as D1+D2 or D2+D3+resampled."""
     campaign: list[str] | None = None
-    """A campaign to run, of a log's or a pattern's. Repeat it for more. By default, all."""
+    """A campaign to run, of a log's or a pattern's (default: all). Repeat it for more."""
     panel_size: int | None = None
     """People in each simulated panel (default: as many as PANEL has, when both panels are given)."""
     online_panel_size: int | None = None

@@ -150,7 +150,10 @@ def _row(name: str, precision: Precision, direct: Precision, question: _Question
     equivalent = round(direct.variance(1, 0) / variance)
     notes = []
     if abs(bias) > math.sqrt(variance) / 2:
-        notes.append(f"The reach levels given break the CIA: the estimate is off by {bias:+.2%}, on top of the margin.")
+        notes.append(
+            f"The reach levels given break the CIA: the estimate is off by {100 * bias:+.2f} points, "
+            "on top of the margin."
+        )
     if (events := direct.expected * panel_size * precision.panel_yield) < FEW_EVENTS:
         notes.append(f"The panel would hold about {events:.1f} incrementally reached people, so the margin is rough.")
     return {

@@ -38,6 +38,11 @@ def named_targets(cells: Cells, targets: Targets) -> dict[str, BoolArray]:
             raise InputError(f'Two targets are called "{name}". Give each its own name, as in {EXAMPLE}.')
         masks[name] = np.ones(len(cells), bool)
         for column, values in conditions:
+            if column.endswith(("<", ">", "!")):
+                raise InputError(
+                    f'The target "{name}" compares with {column[-1]}=. Give levels or a range after a plain =, '
+                    "as in age=35+ or region=north|south."
+                )
             place = find_demographic(cells, column)
             masks[name] &= np.any([_levels(cells.demographics[place], v) for v in values], 0)[cells.codes[:, place]]
         if not cells.population[masks[name]].any():
@@ -85,9 +90,10 @@ def _levels(demographic: Demographic, value: str) -> BoolArray:
                 f"A target must be made of whole bands. {levels}"
             )
     if not inside.any():
-        raise InputError(
-            f'{demographic.name} has no level "{value.strip()}".{near_match(value, demographic.levels)} {levels}'
-        )
+        hint = near_match(value, demographic.levels)
+        if "," in value or "=" in value:
+            hint = " Put | between levels, and a comma between demographics."
+        raise InputError(f'{demographic.name} has no level "{value.strip()}".{hint} {levels}')
     return inside
 
 
