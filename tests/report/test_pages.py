@@ -4,6 +4,7 @@ import shutil
 
 import polars as pl
 import pytest
+from panels import PANEL
 from playwright.sync_api import sync_playwright
 
 import audiencekit as ak
@@ -165,3 +166,13 @@ def test_a_release_says_what_changed_what_was_skipped_and_which_title_lacks_a_to
     assert table_under(page, "Not estimated")["Reason"] == tuple(result.skipped()["reason"])
     assert f"{len(result.changes().filter(change='new'))} new" in text
     assert 'The title has no total, so these figures are for the group "men".' in text
+
+
+def test_a_long_table_repeats_its_headings_on_each_printed_page(opened):
+    panel = PANEL.with_columns(area=pl.int_range(pl.len()) % 55)
+    page = opened(ak.incremental_reach(panel, demographics="area", intervals=False))
+    page.emulate_media(media="print")
+    # Chromium repeats a heading's text only where it has no box of its own.
+    assert set(page.locator("th button").evaluate_all("all => all.map(b => getComputedStyle(b).display)")) == {
+        "contents"
+    }

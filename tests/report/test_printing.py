@@ -63,7 +63,7 @@ def test_a_schedule_prints_as_gross(printed, issues, by):
 
 
 def test_frequency_comes_with_its_definitions(printed, logged):
-    assert "Gain at k+: net reach at k+ less TV reach" in printed(logged, table="frequency")
+    assert "Gain at k+: Net reach at k+ less TV reach" in printed(logged, table="frequency")
 
 
 def test_a_difference_names_its_two_sides(printed, logged):
@@ -120,3 +120,23 @@ def test_people_are_rounded_in_sentences():
     assert [in_words(n) for n in (8_930_000, 9_020_000, 999_000, 754_321, 0)] == [
         *("8.9 million", "9.0 million", "1.0 million", "750,000", "0")
     ]
+
+
+def test_figures_that_ignore_the_official_tv_reach_say_so(printed):
+    result = ak.incremental_reach(PANEL, demographics="age", tv_reach=0.5, method="deir", intervals=False)
+    assert "keep the panel's own TV reach" in " ".join(printed(result, table="compare").split())
+    assert "before TV reach was matched" in " ".join(printed(result, table="segments").split())
+
+
+def test_the_official_tv_reach_has_no_interval(printed):
+    result = ak.incremental_reach(PANEL, demographics="age", tv_reach=0.6)
+    assert "(60.0-60.0)" not in printed(result) + printed(result, table="frequency")
+
+
+def test_one_panel_is_not_said_to_be_pooled(printed, bare):
+    assert "pooled" not in printed(bare, table="compare").lower()
+
+
+def test_a_medium_without_counts_is_said_to_be_left_out(printed):
+    result = ak.incremental_reach(PANEL.with_columns(pl.col("online").clip(0, 1)), demographics="age")
+    assert "Online is left out" in printed(result, table="frequency")

@@ -3,7 +3,7 @@ import datetime as dt
 import openpyxl
 import polars as pl
 import pytest
-from panels import assert_same
+from panels import PANEL, assert_same
 
 import audiencekit as ak
 
@@ -103,3 +103,20 @@ def test_a_table_too_long_for_excel_is_refused_and_nothing_is_left(tmp_path, iss
     with pytest.raises(ak.InputError, match='"Issues" would have 252 rows'):
         ak.save(issues, tmp_path / "report.xlsx")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_check_that_could_not_be_made_does_not_pass(saved, bare):
+    header, first, _ = saved(bare)["Checks"].values
+    assert first[header.index("grade")] == "n/a"
+
+
+def test_an_interval_has_the_decimals_of_its_figure(saved, campaigns):
+    for sheet in saved(campaigns).worksheets[1:-1]:
+        formats = {heading.value: cell.number_format for heading, cell in zip(sheet[1], sheet[2], strict=True)}
+        assert all(form == formats[name.removesuffix("_low")] for name, form in formats.items())
+
+
+def test_a_campaign_with_no_name_goes_by_its_columns(saved):
+    panel = PANEL.rename({"tv": "tv_beer", "online": "web_beer"})
+    result = ak.incremental_reach(panel, tv="tv_beer", online="web_beer", demographics="age", intervals=False)
+    assert saved(result)["Summary"]["A2"].value.startswith("tv_beer and web_beer")

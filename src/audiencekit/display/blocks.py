@@ -38,10 +38,14 @@ def label(name: str, heading: str | None = None) -> Column:
     return Column(name, name if heading is None else heading, Style.TEXT)
 
 
+def figure_name(name: str) -> str:
+    """The figure that a column holds, or whose interval it ends."""
+    return name.removesuffix("_low").removesuffix("_high")
+
+
 def style_of(values: pl.Series, wanted: Style | None = None) -> Style:
     """The wanted or usual style of a column, as far as its type allows."""
-    name = values.name.removesuffix("_low").removesuffix("_high")
-    style = wanted or STYLES.get(name, Style.WHOLE if values.dtype.is_integer() else Style.NUMBER)
+    style = wanted or STYLES.get(figure_name(values.name), Style.WHOLE if values.dtype.is_integer() else Style.NUMBER)
     if values.dtype == pl.Date:
         return Style.DATE
     if values.dtype.is_numeric():
@@ -97,7 +101,8 @@ class Table:
         signed = style in (Style.POINTS, Style.CHANGE) or any(low is not None and low < 0 for low in lows)
 
         def span(low: float | None, high: float | None) -> str:
-            if low is None or low == high:
+            # An exact figure, such as the official TV reach, has ends that differ by rounding error at most.
+            if low is None or (high is not None and abs(high - low) <= 1e-9 * abs(low)):
                 return ""
             first, last = (None if end is None else write(end).rstrip("%m") for end in (low, high))
             return f"{first} or more" if last is None else f"{first}{' to ' if signed else '-'}{last}"

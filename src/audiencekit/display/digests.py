@@ -28,21 +28,24 @@ def without_people(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.drop(pl.selectors.matches(figures) & pl.selectors.numeric())
 
 
+def in_points(row: Row, figure: str = "incremental") -> str:
+    """A figure of a reach row, with the decimals that its incremental reach needs."""
+    return f"{100 * row[figure]:.{share_decimals([row['incremental']])}f}"
+
+
 def reach_finding(row: Row) -> Finding:
-    points = f"{{:.{share_decimals([row['incremental']])}f}}".format
-    parts = [f"Online added {points(100 * row['incremental'])} points of reach"]
+    parts = [f"Online added {in_points(row)} points of reach"]
     if "incremental_people" in row:
         parts.append(f"about {in_words(row['incremental_people'])} people")
     if row["incremental_low"] is not None:
-        parts.append(f"95% interval {points(100 * row['incremental_low'])} to {points(100 * row['incremental_high'])}")
+        parts.append(f"95% interval {in_points(row, 'incremental_low')} to {in_points(row, 'incremental_high')}")
     return Finding(", ".join(parts) + ".")
 
 
 def reach_context(row: Row) -> Text:
-    percent = f"{{:.{share_decimals([row['incremental']])}%}}".format
-    text = f"TV reached {percent(row['tv'])}, and online took that to {percent(row['net'])}."
+    text = f"TV reached {in_points(row, 'tv')}%, and online took that to {in_points(row, 'net')}%."
     if row["share_of_online"] is not None:
-        text += f" Of the {percent(row['online'])} reached online, {row['share_of_online']:.0%} were missed by TV."
+        text += f" Of the {in_points(row, 'online')}% reached online, {row['share_of_online']:.0%} were missed by TV."
     text += f" The panel has {row['panelists']:,} people."
     return Text(text + (f" Treat this with care ({row['flag']})." if row["flag"] else ""))
 
@@ -70,8 +73,8 @@ def campaigns_digest(table: pl.DataFrame, in_people: bool) -> list[Block]:
     """The layout of the reach paper's Table 2.1."""
     fitted = table.drop_nulls("incremental").sort("incremental", "campaign")
     least, most = fitted.row(0, named=True), fitted.row(-1, named=True)
-    low, high = (f"{100 * row['incremental']:.{share_decimals([row['incremental']])}f}" for row in (least, most))
-    text = f"Online added {high} points of reach to {most['campaign']}."
+    low, high = in_points(least), in_points(most)
+    text = f'Online added {high} points of reach to "{most["campaign"]}".'
     if len(fitted) > 1:
         text = (
             f'Across {len(fitted):,} campaigns, online added from {low} points of reach ("{least["campaign"]}")'
@@ -83,8 +86,8 @@ def campaigns_digest(table: pl.DataFrame, in_people: bool) -> list[Block]:
         label("campaign", "Campaign"),
         column("incremental", interval=True),
         column("incremental_people"),
-        *(column(name) for name in ("tv", "online", "online_panel_reach", "share_of_online")),
-        *(column(name, spare=True) for name in ("net", "panelists")),
+        *(column(name) for name in ("tv", "online")),
+        *(column(name, spare=True) for name in ("online_panel_reach", "share_of_online", "net", "panelists")),
         column("flag"),
     ]
     caption = "Figures in brackets are 95% intervals." if fitted["incremental_low"].is_not_null().any() else ""
@@ -175,7 +178,7 @@ def study_digest(table: pl.DataFrame) -> list[Block]:
         column("truth", spare=True),
         column("relative_rmse"),
         column("relative_rmse_error", "Its standard error", spare=True),
-        *(column(name) for name in ("bias_share", "group_relative_rmse", "total_relative_rmse")),
+        *(column(name) for name in ("group_relative_rmse", "total_relative_rmse", "bias_share")),
         column("group_coverage", "Coverage by group"),
         column("total_coverage", "Coverage in total"),
     ]

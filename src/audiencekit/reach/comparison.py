@@ -44,7 +44,9 @@ def _closed_forms(data: ReachData, groups: Groups) -> Iterator[tuple[str, Interv
     group = np.full(len(data.cells), -1)
     group[groups.cell] = groups.group
     for name, (share, error) in closed_forms(data, group, len(groups)).items():
-        yield name, _around(share, error)
+        # With one panel there is nothing to pool, and these would repeat the other two.
+        if data.has_online_panel or name not in ("ida", "ida_and_cia"):
+            yield name, _around(share, error)
 
 
 def _around(share: FloatArray, error: FloatArray) -> Interval:

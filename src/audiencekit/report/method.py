@@ -38,7 +38,7 @@ def _notes(record: Record) -> set[Dropped | str]:
 
 
 def dropped_in_words(dropped: Dropped) -> str:
-    return f"{dropped.source}: {counted(dropped.rows, 'row')}, for {dropped.reason}."
+    return f"{dropped.source}: {counted(dropped.rows, 'row')} ({dropped.reason})."
 
 
 def record_facts(record: Record) -> dict[str, Facts]:

@@ -14,8 +14,6 @@ from audiencekit.report.reach_tables import TABLES, WHOLE, Reach, can_give, fits
 from audiencekit.report.view import Breakdown, View
 
 BEST_OF_SEARCH = 15
-# A check that passes because there was nothing to measure should not look like evidence.
-_GRADE = pl.when(pl.col("estimate").is_null(), grade="pass").then(pl.lit("n/a")).otherwise("grade").alias("grade")
 
 
 def _intervals(*names: str) -> list[Column]:
@@ -79,7 +77,8 @@ def shown_table(result: Reach, view: View, by: Breakdown = ()) -> Table:
     labels = [label("campaign", "Campaign")] * isinstance(result, CampaignReach)
     labels += [label(group, "Target" if group == "target" else None) for group in groups]
     columns = [each for each in COLUMNS[name] if groups or each.name != "on_target_share"]
-    if name == "cost" and not labels:
+    # A sentence gives the interval of the one spend that has any, or else the cost per point does.
+    if name == "cost":
         return Table(frame, [replace(each, interval=False) if each.name == "spend" else each for each in columns])
     if name == "difference":
         return Table(frame, labels + columns, "{} less {}".format(*frame.select("first", "second").row(0)))
@@ -87,22 +86,19 @@ def shown_table(result: Reach, view: View, by: Breakdown = ()) -> Table:
 
 
 def groups_title(result: Reach, view: View, by: Breakdown) -> str:
-    names = " and ".join(label_names(result, View(), by))
-    return (
-        ("Targets" if view.targets else "Everyone")
-        if not by
-        else f"Targets by {names}"
-        if view.targets
-        else f"By {names}"
-    )
+    if not by:
+        return "Targets" if view.targets else "Everyone"
+    return ("Targets by " if view.targets else "By ") + " and ".join(label_names(result, View(), by))
 
 
 def table_section(result: Reach, view: View) -> Section:
     """The view's table for each of its breakdowns, with what a reader needs to know."""
     name = view.choice(TABLES)
     blocks: list[Block] = [Text(INTRODUCTIONS[name])] if name in INTRODUCTIONS else []
+    blocks += map(Text, caveats(result, name))
     if name == "checks":
-        blocks += _grades(result) if isinstance(result, CampaignReach) else _verdicts(result)
+        blocks.append(_grades(result) if isinstance(result, CampaignReach) else verdicts(result))
+        blocks.append(Text(wording.CHECKS_MATTER[fits_of(result)[0].settings.method]))
     elif name == "segments":
         blocks += [_weights(result), replace(shown_table(result, view), caption=wording.SEGMENTS)]
     elif name == "cross-validation":
@@ -114,6 +110,16 @@ def table_section(result: Reach, view: View) -> Section:
     if name in ("frequency", "delivery"):
         blocks.append(definitions(name))
     return Section(title_of(name), blocks)
+
+
+def caveats(result: Reach, table: str) -> list[str]:
+    """Why a table disagrees with the main one, or lacks a medium."""
+    if table in wording.BEFORE_OFFICIAL_TV and any(fit.settings.tv_reach for fit in fits_of(result)):
+        return [wording.BEFORE_OFFICIAL_TV[table]]
+    if table in ("frequency", "delivery") and isinstance(result, ReachFit):
+        media = {"TV": result.campaign.tv, "Online": result.campaign.online}
+        return [wording.YES_OR_NO.format(name) for name, exposure in media.items() if not exposure.has_frequency]
+    return []
 
 
 def _best_of_search(result: Reach, view: View) -> Table:
@@ -140,12 +146,12 @@ def definitions(table: str | None = None) -> Facts:
     from audiencekit.reach.planner.frequency import DEFINITIONS
 
     wanted = [term for term in DEFINITIONS if not table or term.endswith("k+") == (table == "frequency")]
-    return Facts([(term[0].upper() + term[1:], f"{DEFINITIONS[term]}.") for term in wanted])
+    return Facts([(_sentence(term), f"{_sentence(DEFINITIONS[term])}.") for term in wanted])
 
 
 def verdicts(fit: ReachFit) -> Verdicts:
     found = []
-    for number, row in enumerate(fit.diagnostics.checks.with_columns(_GRADE).iter_rows(named=True), 1):
+    for number, row in enumerate(for_readers(fit, fit.diagnostics.checks).iter_rows(named=True), 1):
         text = row["verdict"]
         if row["estimate"] is not None:
             text += f" {_sentence(row['measure'])} is {row['estimate']:.2f},"
@@ -154,12 +160,8 @@ def verdicts(fit: ReachFit) -> Verdicts:
     return Verdicts(found)
 
 
-def _verdicts(fit: ReachFit) -> list[Block]:
-    return [verdicts(fit), Text(wording.CHECKS_MATTER[fit.settings.method])]
-
-
-def _grades(result: CampaignReach) -> list[Block]:
-    checks = grouped_table(result, View("checks")).with_columns(_GRADE)
+def _grades(result: CampaignReach) -> Table:
+    checks = for_readers(result, grouped_table(result, View("checks")))
     wide, columns = pl.DataFrame({"campaign": list(result.fits)}), [label("campaign", "Campaign")]
     for place, rows in enumerate(checks.partition_by("check")):
         ratio, grade = f"ratio{place}", f"grade{place}"
@@ -169,7 +171,7 @@ def _grades(result: CampaignReach) -> list[Block]:
             column(ratio, ("Panels' ratio", "Odds ratio")[place], Style.HUNDREDTHS, interval=True),
             column(grade, _sentence(rows["check"][0]), Style.GRADE),
         ]
-    return [Table(wide, columns), Text(wording.CHECKS_MATTER[fits_of(result)[0].settings.method])]
+    return Table(wide, columns, wording.RATIOS)
 
 
 def _weights(result: Reach) -> Table:

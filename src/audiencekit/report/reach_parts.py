@@ -8,7 +8,7 @@ from audiencekit.display.styles import Style
 from audiencekit.record import Record
 from audiencekit.report import wording
 from audiencekit.report.method import whole_record
-from audiencekit.report.reach_blocks import groups_title
+from audiencekit.report.reach_blocks import caveats, groups_title
 from audiencekit.report.reach_tables import BY_GROUP, TABLES, Reach, can_give, fits_of, for_readers, reach_table
 from audiencekit.report.view import Breakdown, View
 
@@ -34,7 +34,8 @@ def sheets(result: Reach, view: View, tables: Sequence[str]) -> Section:
     def sheet(name: str, wanted: View) -> Sheet:
         table = wanted.choice(TABLES)
         styles = {"gain": Style.HUNDREDTHS} if table == "gain" else {}
-        return Sheet(name, wording.SHEETS[table], lambda: for_readers(result, reach_table(result, wanted)), styles)
+        about = ". ".join([wording.SHEETS[table], *caveats(result, table)])
+        return Sheet(name, about, lambda: for_readers(result, reach_table(result, wanted)), styles)
 
     found = [sheet("Everyone", View())]
     found += [
@@ -57,7 +58,8 @@ def method(result: Reach) -> list[Block]:
     fit = fits_of(result)[0]
     name, intervals = fit.settings.method, fit.settings.intervals
     text = [wording.REACH_METHODS[name], *[wording.BOOTSTRAP] * (intervals and name != "bayes")]
-    text += [wording.NO_PEOPLE] * (not fit.campaign.data.cells.in_people)
+    text += [wording.ONE_PANEL] * (not fit.campaign.data.has_online_panel)
+    text += [wording.NO_PEOPLE] * (not fit.campaign.data.cells.in_people) + [wording.ROUNDING]
     terms = [*wording.REACH_TERMS, wording.INTERVALS]
     if name == "deir":
         terms += [(data_set, f"The data set that is {wording.DATA_SETS[data_set]}.") for data_set in fit.weights]

@@ -25,13 +25,28 @@ REACH_TERMS = [
     ("Share of online", "Incremental reach as a share of online reach."),
     ("Index", "A group's incremental reach, where everyone's is 100."),
     ("Panelists", "People in the single-source panel, which measures both media."),
-    ("Flag", "The figure rests on few panelists or none, and so mostly on the model."),
+    (
+        "Flag",
+        "The figure rests on few panelists or none, and so mostly on the model. Such a row is shaded in a table and"
+        " hollow in a chart.",
+    ),
 ]
 INTERVALS = (
     "95% interval",
     "Shown in brackets, or in columns that end in _low and _high. It allows for sampling error, and not for"
     " errors of measurement or for bias in the trusted sample.",
 )
+ONE_PANEL = "No online panel was given here, so every figure rests on the single-source panel alone."
+ROUNDING = "Rounded figures may not add up exactly."
+OFFICIAL_TV = "TV reach is set to the official figure, and the other figures follow from it."
+BEFORE_OFFICIAL_TV = {
+    "compare": (
+        "The fitted methods are matched to the official TV reach. The direct count and the figures worked out from"
+        " it keep the panel's own TV reach, so a gap between the two sets is expected."
+    ),
+    "segments": "These segments are from before TV reach was matched to the official figure.",
+}
+YES_OR_NO = "{} is left out, and so is net, since no panelist has more than one exposure to it."
 NO_PEOPLE = "No census in people was given, so there are shares only."
 
 CHECKS = "Borrowing from a second source can rest on two assumptions. A ratio of 1 means that one holds exactly."
@@ -42,6 +57,10 @@ CHECKS_MATTER = {
     "fusion": "The estimate relies on both assumptions, so a failure biases it.",
     "odds_ratio_fusion": "The estimate relies on the first assumption, so its failure biases it.",
 }
+RATIOS = (
+    "The panels' ratio is online reach in the online panel relative to the panel. The odds ratio is that of TV and"
+    " online among similar people. At 1, an assumption holds exactly."
+)
 GAIN = "How many panelists a direct count would need to be as precise, for everyone and for a typical group."
 COMPARE = (
     "The direct count assumes nothing, and is the noisiest in small groups. The other methods trade some risk of"
@@ -65,7 +84,10 @@ BUILD_UP = (
     "Cumulative reach at the end of each week. Incremental reach can fall, as TV reaches people whom online"
     " reached first."
 )
-COST = "The whole spend is set against each row's reach. Amounts are in the currency in which spend was given."
+COST = (
+    "The whole spend is set against each row's reach. Amounts are in the currency in which spend was given. The cost"
+    " per thousand is for people reached, not impressions."
+)
 DIFFERENCE = "The first less the second, in points. An interval that leaves out 0 shows a credible difference."
 MANY_CAMPAIGNS = "With this many campaigns, each has one chart. The workbook has their frequency and build-up."
 
@@ -158,7 +180,7 @@ SHEETS = {
     "frequency": "Reach at each number of exposures or more",
     "delivery": "Impressions, GRPs, average frequency and on-target share",
     "build-up": "Cumulative reach by week",
-    "cost": "Cost per reach point and per thousand people",
+    "cost": "Cost per reach point and per thousand people reached, with the whole spend set against each row",
     "checks": "The two assumptions behind borrowing, graded",
     "gain": "The effective sample size gained",
     "segments": "The segments of DEIR's tree",

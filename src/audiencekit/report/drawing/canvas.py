@@ -114,7 +114,7 @@ class Canvas:
         left = 0.15 + LETTER * 1.1 * max(cell_len(line) for label in lines for line in label)
         tall = len(labels) > MANY_ROWS
         row = 0.19 if tall else row
-        heights = np.maximum([(LINE * len(label) + 0.03) / row for label in lines], 1)
+        heights = np.maximum([(LINE * len(label) + (0.03 if len(label) == 1 else 0.12)) / row for label in lines], 1)
         places = heights.cumsum() - heights / 2
         canvas = cls.of(
             title, max(row * heights.sum(), 0.7), left=left, above=0.25 if tall else 0.08, key_rows=key_rows

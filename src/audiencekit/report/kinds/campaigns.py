@@ -16,6 +16,7 @@ from audiencekit.report import reach_parts, wording
 from audiencekit.report.document import Report
 from audiencekit.report.drawing import reach as drawing
 from audiencekit.report.reach_blocks import (
+    caveats,
     definitions,
     groups_title,
     printed_sections,
@@ -82,10 +83,8 @@ def _beside_direct(result: CampaignReach) -> Section:
     columns = [
         column(name, METHODS[name], Style.SHARE, interval=True) for name in (method, "direct", "random_duplication")
     ]
-    return Section(
-        "Methods side by side",
-        [Text(wording.BESIDE_DIRECT), Table(result.each(row), [label("campaign", "Campaign"), *columns])],
-    )
+    text = Text(" ".join([wording.BESIDE_DIRECT, *caveats(result, "compare")]))
+    return Section(title_of("compare"), [text, Table(result.each(row), [label("campaign", "Campaign"), *columns])])
 
 
 def _campaign(fit: ReachFit, view: View, in_full: bool) -> list[Block]:

@@ -5,11 +5,13 @@ from functools import partial
 
 from audiencekit import charts
 from audiencekit.display.blocks import Block, Chart, Section, Text, Tile, Tiles
-from audiencekit.display.styles import day, in_words, share_decimals
+from audiencekit.display.digests import in_points
+from audiencekit.display.styles import day, in_words
 from audiencekit.display.vocabulary import METHODS
 from audiencekit.reach.result import ReachFit
 from audiencekit.report import reach_parts, wording
 from audiencekit.report.document import Report
+from audiencekit.report.drawing.canvas import MANY_ROWS
 from audiencekit.report.reach_blocks import groups_title, printed_sections, shown_table, table_section
 from audiencekit.report.reach_parts import MOST_CHARTED, OPTIONS, available, groupings
 from audiencekit.report.reach_tables import TABLES, can_give, for_readers
@@ -34,12 +36,18 @@ def report(fit: ReachFit, view: View) -> Report:
     finding, context, figures = fit.digest()
     return Report(
         "Incremental reach",
-        " · ".join(filter(None, (fit.campaign.name, _period(fit), METHODS[fit.settings.method]))),
-        [finding, context, _tiles(fit), figures],
+        " · ".join(filter(None, (_name(fit), _period(fit), METHODS[fit.settings.method]))),
+        [finding, context, *[Text(wording.OFFICIAL_TV)] * bool(fit.settings.tv_reach), _tiles(fit), figures],
         [*sections, reach_parts.sheets(fit, view, EXTRAS)],
         reach_parts.method(fit),
         reach_parts.record(fit, view),
     )
+
+
+def _name(fit: ReachFit) -> str:
+    """A campaign with no name goes by its columns, so that a client's reports can be told apart."""
+    columns = (str(fit.record.options[medium]) for medium in ("tv", "online"))
+    return fit.campaign.name or " and ".join(name for name in columns if name.lower() not in ("tv", "online"))
 
 
 def _period(fit: ReachFit) -> str:
@@ -48,16 +56,9 @@ def _period(fit: ReachFit) -> str:
 
 def _tiles(fit: ReachFit) -> Tiles:
     row = for_readers(fit, fit.table()).row(0, named=True)
-    percent = f"{{:.{share_decimals([row['incremental']])}%}}".format
     names = {"incremental": "Online only", "both": "Both media", "tv_only": "TV only", "net": "Net reach"}
-    return Tiles(
-        [
-            Tile(
-                words, percent(row[name]), f"{in_words(row[f'{name}_people'], 3)} people" if "population" in row else ""
-            )
-            for name, words in names.items()
-        ]
-    )
+    people = {name: f"{in_words(row[f'{name}_people'], 3)} people" for name in names if "population" in row}
+    return Tiles([Tile(words, f"{in_points(row, name)}%", people.get(name, "")) for name, words in names.items()])
 
 
 def _groups(fit: ReachFit, view: View) -> list[Section]:
@@ -75,8 +76,10 @@ def _groups(fit: ReachFit, view: View) -> list[Section]:
 def _methods(fit: ReachFit, view: View) -> Section:
     section = table_section(fit, View("compare"))
     blocks: list[Block] = [*section.blocks, Chart(partial(charts.methods, fit), section.title)]
-    for each, by in groupings(fit, view):
-        if len(fit.groups(by, each.targets)) <= MOST_CHARTED / 2:
+    sized = [(len(fit.groups(by, each.targets)), each, by) for each, by in groupings(fit, view)]
+    # Tall charts come last, so that none leaves a gap between short ones.
+    for size, each, by in sorted(sized, key=lambda grouping: grouping[0] > MANY_ROWS):
+        if size <= MOST_CHARTED / 2:
             about = f"{section.title}: {groups_title(fit, each, by)}"
             blocks.append(Chart(partial(charts.methods, fit, by, targets=each.targets), about))
     return replace(section, blocks=[*blocks, Text(wording.COMPARE_BY)])

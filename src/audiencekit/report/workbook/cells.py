@@ -8,6 +8,7 @@ import polars as pl
 from rich.cells import cell_len
 from xlsxwriter.utility import xl_rowcol_to_cell
 
+from audiencekit.display.blocks import figure_name
 from audiencekit.display.styles import Style, share_decimals
 from audiencekit.display.text import wrapped
 
@@ -63,28 +64,35 @@ class Cells(NamedTuple):
     stored: pl.Series  # as Excel stores them, with null for a blank
 
     @classmethod
-    def of(cls, sheet: Any, formats: Formats, values: pl.Series, style: Style, **look: object) -> "Cells":
+    def of(
+        cls, sheet: Any, formats: Formats, values: pl.Series, style: Style, frame: pl.DataFrame, **look: object
+    ) -> "Cells":
+        """The end of an interval takes the number format of its figure in the frame."""
         if values.dtype == pl.Boolean:
             return cls(sheet.write_boolean, formats(**LEFT, **look), values)
         if style.is_text:
             return cls(partial(write_text, sheet), formats(**LEFT, **look), values.cast(pl.String).replace("", None))
+        figure = frame.get_column(figure_name(values.name), default=values)
         stored = values.to_physical() + _EXCEL_1970 if style is Style.DATE else values
-        return cls(sheet.write_number, formats(num_format=_number_format(style, values), **look), stored)
+        return cls(sheet.write_number, formats(num_format=_number_format(style, figure), **look), stored)
 
 
 def _number_format(style: Style, values: pl.Series) -> str:
     if style in (Style.SHARE, Style.POINTS):
         return f"0.{'0' * max(share_decimals(values.gather_every(len(values) // 1000 + 1)), 2)}%"
-    return NUMBER_FORMATS.get(style, "General")
+    if style is Style.NUMBER:
+        tiny = values.cast(pl.Float64).abs().is_between(0, 0.001, closed="none")
+        return "0.000E+00" if tiny.any() else "#,##0.0000"
+    return NUMBER_FORMATS[style]
 
 
 def width_of(values: pl.Series, style: Style) -> int:
     if style.is_text:
         return max((cell_len(text) for text in values.cast(pl.String).drop_nulls().unique()), default=0) + 3
-    if style in (Style.DATE, Style.NUMBER):
+    if style is Style.DATE:
         return 13
     largest = values.cast(pl.Float64).abs().fill_nan(0).fill_null(0).to_numpy().max(initial=0)
-    return len(f"{largest:,.0f}") + (6 if style is Style.MONEY else 4)
+    return len(f"{largest:,.0f}") + {Style.MONEY: 6, Style.NUMBER: 11}.get(style, 4)
 
 
 def height_for(texts: Iterable[tuple[str | None, int]]) -> int:

@@ -104,7 +104,7 @@ class Prose:
             side = LEFT if style.is_text else {"align": "right"}
             write_text(sheet, self._row, place, heading, formats(**HEADER, **side))
             look |= {"bottom": 1, "bottom_color": RULE, "text_wrap": style.is_text}
-            columns.append(Cells.of(sheet, formats, values, style, **look))
+            columns.append(Cells.of(sheet, formats, values, style, table.frame, **look))
             colour(sheet, formats, values.name, style, place, rows)
         for row, *cells in zip(rows, *(column.stored for column in columns), strict=True):
             sheet.set_row(row, height_for((cells[place], width) for place, width in text_widths.items()) + 2)

@@ -22,6 +22,7 @@ from audiencekit.report.workbook.cells import (
 )
 
 WIDEST = 70  # of a column, and of the frozen ones together
+WIDEST_LABEL = 45  # so that one long name does not push the figures off the screen
 
 
 def write_tidy(sheet: Any, formats: Formats, frame: pl.DataFrame, wanted: Mapping[str, Style]) -> None:
@@ -30,12 +31,13 @@ def write_tidy(sheet: Any, formats: Formats, frame: pl.DataFrame, wanted: Mappin
     columns, widths, wrapping = [], [], []
     for place, (values, style) in enumerate(zip(frame, styles, strict=True)):
         look: dict[str, object] = {"font_color": MUTED} if values.name.endswith(ENDS) else {}
-        if (width := width_of(values, style)) > WIDEST and style in (Style.NOTE, Style.FLAG):
+        width, widest = width_of(values, style), WIDEST_LABEL if style is Style.TEXT else WIDEST
+        if width > widest and style.is_text:
             look["text_wrap"] = True
             wrapping.append(place)
-        columns.append(Cells.of(sheet, formats, values, style, **look))
+        columns.append(Cells.of(sheet, formats, values, style, frame, **look))
         # The filter's button covers the right-hand end of the header.
-        widths.append(max(min(width, WIDEST), cell_len(values.name) + 5, 10))
+        widths.append(max(min(width, widest), cell_len(values.name) + 5, 10))
         sheet.set_column(place, place, widths[-1])
         side = LEFT if style.is_text else {"align": "right", "indent": 2}
         write_text(sheet, 0, place, values.name, formats(**HEADER, **side))
@@ -44,7 +46,7 @@ def write_tidy(sheet: Any, formats: Formats, frame: pl.DataFrame, wanted: Mappin
     writers = [(place, column.write, column.form) for place, column in enumerate(columns)]
     for row, cells in enumerate(pl.DataFrame([column.stored for column in columns]).iter_rows(), 1):
         if wrapping:
-            sheet.set_row(row, height_for((cells[place], WIDEST) for place in wrapping))
+            sheet.set_row(row, height_for((cells[place], widths[place]) for place in wrapping))
         for (place, write, form), value in zip(writers, cells, strict=True):
             if value is not None:
                 write(row, place, value, form)
