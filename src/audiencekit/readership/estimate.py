@@ -10,8 +10,9 @@ from audiencekit.readership.bayes import Model, bayes
 from audiencekit.readership.currency import Currency
 from audiencekit.readership.mri import mri
 from audiencekit.readership.raw import raw, raw_index
-from audiencekit.readership.reconcile import Reconciled, reconcile, with_currency_groups
+from audiencekit.readership.reconcile import Reconciled, reconcile
 from audiencekit.readership.title import Title
+from audiencekit.readership.totals import with_currency_series
 from audiencekit.readership.weighting import Weighting
 from audiencekit.stats.arrays import BoolArray, FloatArray
 
@@ -38,7 +39,7 @@ class TitleEstimate:
         released: Released | None,
     ) -> "TitleEstimate":
         if currency is not None:
-            title = with_currency_groups(title, currency)
+            title = with_currency_series(title, currency, period, released)
         return cls(index_title(title, weighting, period, released), method, currency, released)
 
     @property

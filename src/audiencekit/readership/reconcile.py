@@ -1,6 +1,6 @@
 """Making a title's issues agree with its currency, and its groups with its total."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from audiencekit.readership.currency import Currency
 from audiencekit.readership.labels import TOTAL
 from audiencekit.readership.title import Title
 from audiencekit.stats.arrays import BoolArray, FloatArray, ratio
-from audiencekit.stats.filling import multiplicative_fit
 from audiencekit.stats.intervals import Interval
 from audiencekit.stats.raking import Margin, rake
 
@@ -23,38 +22,10 @@ class Reconciled:
     largest_move: float  # of an index, by raking
 
 
-def with_currency_groups(title: Title, currency: Currency) -> Title:
-    """With a series for each audience of the currency, and a total wherever only its groups were measured."""
-    title = title.including(currency.audiences)
-    audiences = currency.of(title.groups)
-    parts = [part for part in title.breakdowns[1:] if not np.isnan(audiences[part]).any()]
-    if TOTAL not in currency.audiences or not parts or title.weeks[0].all():
-        return title
-    # The breakdown whose measured groups hold most of the audience, and then the one with most sample.
-    part = max(parts, key=lambda p: (round(float(audiences[p] @ title.weeks[p].any(1))), title.sizes[p].sum()))
-    lacking = title.weeks[0] == 0
-    shares, sizes = title.shares.copy(), title.sizes.copy()
-    pooled_shares, pooled_sizes = _pooled(shares[part], sizes[part], audiences[part])
-    shares[0, lacking], sizes[0, lacking] = pooled_shares[lacking], pooled_sizes[lacking]
-    return replace(title, shares=shares, sizes=sizes)
-
-
-def _pooled(shares: FloatArray, sizes: FloatArray, audiences: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """A total's readings and effective sample sizes, with each group weighted to its audience."""
-    _, curve = multiplicative_fit(shares)
-    # A group's audience over its share of readers is in proportion to its population.
-    people = ratio(audiences[:, None, None], ratio(curve.sum(2), np.count_nonzero(curve, axis=2))[..., None])
-    present = people * (sizes > 0)
-    index = ratio((present * np.nan_to_num(shares)).sum(0), (present * curve).sum(0))
-    effective = ratio(present.sum(0) ** 2, ratio(present**2, sizes).sum(0))
-    pooled = np.minimum(index * ratio((people * curve).sum(0), people.sum(0)), 1)
-    return np.where(effective > 0, pooled, np.nan), effective
-
-
 def reconcile(indexed: Indexed, index: Interval, currency: Currency, released: Released | None) -> Reconciled:
     title, base = indexed.title, indexed.base.issues
     average = currency.of(title.groups)[:, None]
-    has_total = TOTAL in currency.audiences
+    has_total = TOTAL in currency.audiences and TOTAL in title.groups
     # With nothing to go on, a total is an average issue and a group follows its total.
     fallback = np.nan_to_num(index.estimate[0], nan=1) if has_total else 1.0
     start = np.where(np.isnan(index.estimate) & ~np.isnan(average), fallback, index.estimate)
