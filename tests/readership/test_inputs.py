@@ -25,8 +25,41 @@ def test_wide_and_long_layouts_and_percentages_agree():
     assert_frame_equal(
         ak.issue_audiences(wide.with_columns(title=pl.lit("Weekly")), sample_size=1400).table(), expected
     )
+    ordinal = wide.rename({"Week 1": "1st week", "Week 2": "2 weeks"}).with_columns(title=pl.lit("Weekly"))
+    assert_frame_equal(ak.issue_audiences(ordinal, sample_size=1400).table(), expected)
     marked = table_1().with_columns(read=pl.format("{}%", (100 * pl.col("read")).round(3)))
     assert_frame_equal(ak.issue_audiences(marked).table(), expected)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda wide: wide.rename({"8": "Week 8 (final)"}), 'head it "Week 8"'),
+        (lambda wide: changed(wide, "7", 0.0, row=29), 'row 30: column "7" has "0"'),
+    ],
+)
+def test_a_wide_table_does_not_lose_or_invent_a_week(spoil, words):
+    wide = pl.read_csv(TABLE_1).rename(lambda name: name if name.isdigit() else "issue_date")
+    with pytest.raises(ak.InputError, match=words):
+        ak.issue_audiences(spoil(wide), sample_size=1400)
+
+
+@pytest.mark.parametrize(("breakdown", "group"), [("gender", "Total"), ("Total", "Total"), ("ALL", None)])
+def test_a_total_that_is_labelled_is_still_the_total(breakdown, group):
+    plain = [frame.filter(title="Synthetic Monthly") for frame in (READINGS, CURRENCY)]
+    labels = pl.col("breakdown").fill_null(breakdown), pl.col("group").fill_null(pl.lit(group, pl.String))
+    labelled = [frame.with_columns(labels) for frame in plain]
+    assert_frame_equal(*(ak.issue_audiences(*files, method="raw").table() for files in (labelled, plain)))
+
+
+@pytest.mark.parametrize("every", [2, 4])
+@pytest.mark.parametrize("phase", [0, 1])
+@pytest.mark.parametrize("skipped", [0, 1])
+def test_a_survey_that_runs_only_in_some_weeks_keeps_its_last_week(every, phase, skipped):
+    survey_week = pl.col("issue_date").cast(pl.Int64) // 7 + pl.col("week")
+    readings = table_1().filter(survey_week % every == phase, survey_week <= survey_week.max() - 7 - 2 * skipped)
+    table = ak.issue_audiences(readings, method="raw").table()
+    assert (table["final_week"][0], table["weeks"].sum()) == (8, len(readings))
 
 
 @pytest.mark.parametrize(
@@ -38,6 +71,9 @@ def test_wide_and_long_layouts_and_percentages_agree():
         (changed(table_1(), "week", 202501), 'line 6: column "week".*since publication'),
         (changed(table_1(), "sample_size", None), 'line 6: column "sample_size" is blank'),
         (changed(table_1(), "issue_date", dt.date(2006, 6, 19)), "line 6.*repeats readings.csv, line 2"),
+        (changed(table_1(), "read", 0.0, row=40), 'line 42: column "read" has "0.0".*blank'),
+        (table_1().with_columns(pl.col("week") + pl.col("issue_date").dt.week()), "week of the year"),
+        (changed(READINGS.drop_nulls("group"), "breakdown", None), 'line 6: column "group" has "men"'),
         (table_1().drop("sample_size"), "sample_size option"),
         (table_1().rename({"read": "reads"}), '"read".*reads'),
         (table_1().with_columns(read=None), "no readings"),
@@ -68,6 +104,12 @@ def test_bad_readings_are_refused_by_row(tmp_path, readings, words):
 def test_a_bad_currency_is_refused(currency, words):
     with pytest.raises(ak.InputError, match=words):
         ak.issue_audiences(READINGS, currency)
+
+
+@pytest.mark.parametrize("column", ["audience", "circulation"])
+def test_a_currency_in_thousands_is_pointed_out(column):
+    result = ak.issue_audiences(READINGS, CURRENCY.with_columns(pl.col(column) / 1000), method="raw")
+    assert "thousands" in result.record.warnings[0]
 
 
 def test_a_rounding_gap_in_the_currency_is_rescaled_and_recorded():

@@ -127,6 +127,7 @@ def test_a_file_as_a_supplier_writes_it_reads_like_the_frame(tmp_path):
         (("a", LATER, 2.0, "F", "T", LATER, 1, 0), 'row 2: column "weight" has "2".*another value'),
         (("a", LATER, 1.0, "M", "T", LATER, 1, 0), 'row 2: column "gender" has "M"'),
         (("a", LATER, 1.0, "F", "T", LATER, 0, 0), 'row 2: column "screened_in" has "0"'),
+        (("b", LATER, 1.0, "All", "T", START, 1, 0), "kept for a title's total"),
         (("b", LATER, -1.0, "F", "T", START, 1, 0), "at least 0"),
         (("b", LATER, 1.0, "F", "T", None, 1, 1), 'column "issue_date" is blank'),
         (("b", LATER, 1.0, "F", "T", START, 1, 9), 'column "read" has "9"'),

@@ -22,6 +22,7 @@ from audiencekit.stats.arrays import FloatArray
 from audiencekit.tables import Table, TableLike, read_table
 
 ROUNDING_GAP = 0.01  # between a breakdown's sum and the total, as a share of the total
+FEWEST_PER_COPY, MOST_PER_COPY = 0.1, 100  # readers; beyond them one of the two figures has another unit
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,9 @@ def _title_currency(source: str, rows: pl.DataFrame, measured: list[Group]) -> t
             note = f"The currency's {name} groups of {describe(title)} were scaled by {scale:.5f} to meet its total."
             record += Record(adjustments=(note,))
     circulation, final_week = (next(iter(rows[name].drop_nulls()), None) for name in ("circulation", "final_week"))
+    if total and circulation and not FEWEST_PER_COPY <= total / circulation <= MOST_PER_COPY:
+        note = f"{source} gives {describe(title)} {total:,.0f} readers and {circulation:,.0f} copies"
+        record += Record(warnings=(f"{note}. Give both in full, not in thousands.",))
     return Currency(audiences, circulation, final_week), record
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from audiencekit.errors import InputError, listed
-from audiencekit.readership.labels import refuse_first, refuse_repeats
+from audiencekit.readership.labels import names_total, refuse_first, refuse_repeats
 from audiencekit.record import Dropped, Record
 from audiencekit.tables import Table, TableLike, read_table
 
@@ -44,16 +44,16 @@ def read_interviews(source: TableLike, by: Sequence[str], weight: str | None) ->
     issue = next(filter(table.has, ISSUE_COLUMNS))
     rows = pl.DataFrame(
         {
-            "respondent": table.identifiers("respondent", required=True),
+            "respondent": _coded(table.identifiers("respondent", required=True)),
             "date": table.dates("date", required=True),
-            "title": table.text("title", required=True),
+            "title": _coded(table.text("title", required=True)),
             "issue_date": table.dates(issue),
             "screened_in": _yes_or_no(table, "screened_in"),
             "read": _yes_or_no(table, "read"),
             "weight": _weights(table, weight),
-            **{group_column(name): _groups(table, name) for name in by},
+            **{group_column(name): _coded(_groups(table, name)) for name in by},
         }
-    ).cast({pl.String: pl.Categorical(pl.Categories.random())})  # codes are grouped faster than text
+    )
     undated = rows["screened_in"] & rows["read"].is_not_null() & rows["issue_date"].is_null()
     refuse_first(table, issue, undated, "Give the publication date of the issue that this answer is about.")
     if rows.select(_COVER).hash_rows().n_unique() < len(rows):  # much quicker than finding the row
@@ -69,6 +69,11 @@ def read_interviews(source: TableLike, by: Sequence[str], weight: str | None) ->
     return Interviews(table.name, screens, usable.drop_nulls("issue_date"), record)
 
 
+def _coded(text: pl.Series) -> pl.Series:
+    """Codes are grouped faster than text, and take a quarter of the memory."""
+    return text.cast(pl.Categorical(pl.Categories.random()))
+
+
 def _yes_or_no(table: Table, column: str) -> pl.Series:
     answers = table.exposures(column)
     refuse_first(table, column, answers > 1, "Give yes or no, or 1 or 0, and a blank if it was not asked.")
@@ -77,11 +82,11 @@ def _yes_or_no(table: Table, column: str) -> pl.Series:
 
 def _weights(table: Table, column: str | None) -> pl.Series:
     if column is None:
-        return pl.ones(len(table), pl.Int128, eager=True)
+        return pl.ones(len(table), pl.Int64, eager=True)
     weights = table.numbers(column, minimum=0, required=True).to_numpy()
     if not weights.any():
         raise InputError(f'{table.name} has only zeros in column "{column}". Give each respondent a weight.')
-    return pl.Series(weights / weights.max() * _LARGEST_WEIGHT).round().cast(pl.Int128)
+    return pl.Series(weights / weights.max() * _LARGEST_WEIGHT).round().cast(pl.Int64)
 
 
 def _groups(table: Table, column: str) -> pl.Series:
@@ -92,6 +97,7 @@ def _groups(table: Table, column: str) -> pl.Series:
             f'Column "{column}" in {table.name} has {len(names):,} different values ({listed(names, 3) or "blanks"}). '
             f"A breakdown has from 1 to {MOST_GROUPS} groups. Group its values, or leave it out."
         )
+    refuse_first(table, column, names_total(groups), "That name is kept for a title's total. Give the group another.")
     return groups
 
 

@@ -18,6 +18,13 @@ class Group(NamedTuple):
 
 
 TOTAL = Group(None, None)
+_TOTAL_NAMES = {level_key(name) for name in ("total", "all", "all adults", "total adults", "everyone", "overall")}
+
+
+def names_total(labels: pl.Series) -> pl.Series:
+    """Where a label is a usual name for everyone. Taken as one group among the others, it would count them twice."""
+    found = [label for label in labels.drop_nulls().unique() if level_key(label) in _TOTAL_NAMES]
+    return labels.is_in(found).fill_null(False)
 
 
 def describe(title: str, group: Group = TOTAL) -> str:
@@ -38,13 +45,16 @@ def read_labels(table: Table, title: str | None = None) -> pl.DataFrame:
             **{name: table.text(name) if table.has(name) else blank for name in ("breakdown", "group")},
         }
     )
-    total = labels["breakdown"].is_null()
+    everyone = names_total(labels["group"])
+    total = labels["breakdown"].is_null() | names_total(labels["breakdown"]) | everyone
     refuse_first(table, "breakdown", ~total & labels["group"].is_null(), "Name its group, or leave both blank.")
-    # A total may carry a name such as "all adults", but not two names.
-    first_name = pl.col("group").filter(pl.col("breakdown").is_null()).first().over("title")
-    several = total & labels.select(pl.col("group").ne_missing(first_name)).to_series()
-    refuse_first(table, "group", several, 'Name what the group is part of, such as "gender", in a breakdown column.')
-    return labels.with_columns(group=pl.when(~total).then("group"))
+    # A total may carry one name of its own, such as "homemakers", but not two, and not that of one of its groups.
+    totals = labels.with_columns(pl.when(~everyone).then("group"), total=total)
+    name, first_name = pl.col("group"), pl.col("group").filter(pl.col("total")).first().over("title")
+    misnamed = name.ne_missing(first_name) | ~pl.col("total").all().over("title", "group")
+    problem = 'Name what the group is part of, such as "gender", in a breakdown column.'
+    refuse_first(table, "group", total & totals.select(misnamed).to_series(), problem)
+    return labels.with_columns(pl.when(~total).then(pl.col("breakdown", "group")))
 
 
 def refuse_repeats(table: Table, frame: pl.DataFrame, keys: list[str]) -> None:

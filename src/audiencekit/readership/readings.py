@@ -11,8 +11,9 @@ from audiencekit.record import Dropped, Record
 from audiencekit.tables import Table, TableLike, read_table
 
 MOST_WEEKS = 104
-LONG_COLUMNS = ["title", "issue_date", "week", "read"]
-_WEEK_HEADER = re.compile(r"(?:weeks?|wk|w)?[ _.]*(\d+)(?:\.0)?", re.IGNORECASE)
+LONG_COLUMNS = ["read", "week", "title", "issue_date"]
+_WEEK_HEADER = re.compile(r"(?:weeks?|wk|w)?[ _.]*(\d+)(?:\.0|(?:st|nd|rd|th)?[ _]*(?:weeks?|wk))?", re.IGNORECASE)
+_MOST_VANISHED = 30  # readers in a sample who cannot all be gone a week later by chance
 
 
 def read_readings(source: TableLike, sample_size: float | None) -> tuple[pl.DataFrame, Record]:
@@ -25,7 +26,8 @@ def read_readings(source: TableLike, sample_size: float | None) -> tuple[pl.Data
     else:
         if not all(map(table.has, LONG_COLUMNS)):
             read_table(source, "readings", LONG_COLUMNS)  # refuses, with the nearest header
-        readings = _long(table, sample_size)
+        readings, weeks = _long(table, sample_size), {}
+    _refuse_placeholder_zeros(table, readings, list(weeks) or ["read"])
 
     blank = readings["read"].null_count()
     if blank == len(readings):
@@ -61,6 +63,12 @@ def _wide(table: Table, weeks: dict[str, int], sample_size: float | None) -> pl.
                 f'{table.name} has a column "{name}". '
                 f"Head one column with each week since publication, from 1 to at most {MOST_WEEKS}."
             )
+    for name in table.columns:
+        if (found := _WEEK_HEADER.match(name)) and int(found[1]) <= MOST_WEEKS and int(found[1]) not in weeks.values():
+            raise InputError(
+                f'{table.name} has a column "{name}". If it holds the readings of week {found[1]}, head it '
+                f'"Week {found[1]}" and nothing more. Otherwise remove it.'
+            )
     shares = pl.DataFrame({name: table.shares(name) for name in weeks})
     measured = shares.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     issues = read_labels(table, Path(table.name).stem).with_columns(
@@ -70,6 +78,18 @@ def _wide(table: Table, weeks: dict[str, int], sample_size: float | None) -> pl.
     return pl.concat(
         issues.with_columns(week=pl.lit(week, pl.Int64), read=shares[name]) for name, week in weeks.items()
     )
+
+
+def _refuse_placeholder_zeros(table: Table, readings: pl.DataFrame, columns: list[str]) -> None:
+    """A zero for a week still to come would make its issue final, and small. Each column gave len(table) readings."""
+    if not (readings["read"] == 0).any():
+        return
+    earlier = pl.col("read", "sample_size").shift().over(ISSUE, order_by="week").name.prefix("earlier_")
+    expected = pl.col("earlier_read") * pl.min_horizontal("sample_size", "earlier_sample_size")
+    measured = readings.with_row_index().drop_nulls("read").with_columns(earlier)
+    for place in measured.filter(expected >= _MOST_VANISHED, read=0)["index"].head(1):
+        problem = "The issue had too many readers the week before to have none. Leave a week not measured blank."
+        table.refuse(columns[place // len(table)], place % len(table), problem)
 
 
 def _sample_sizes(table: Table, stated: float | None, measured: pl.Series) -> pl.Series:

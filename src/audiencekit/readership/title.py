@@ -47,8 +47,10 @@ class Title:
         measured = sizes.sum(0) > 0
         weeks = np.arange(1, shape[2] + 1)
         starts = _calendar_weeks(dates)
+        if _counts_calendar_weeks(measured, starts):
+            raise Unestimable('its "week" rises with the issue date, like a week of the year: count from publication')
         age = (starts + (measured * weeks).max(1)).max() - starts  # of each issue, in the latest survey week
-        final_week = final_week or _usual_last_week(measured, age[:, None] >= weeks)
+        final_week = final_week or _usual_last_week(measured, starts[:, None] + weeks)
         last = (measured * weeks)[:, :final_week].max(1)
         # An issue dropped from the survey in the first half of its run never becomes final.
         final = (age >= final_week) & (2 * last > final_week)
@@ -94,7 +96,18 @@ def _calendar_weeks(dates: DateArray) -> IntArray:
     return (dates.astype(np.int64) + 3) // 7
 
 
-def _usual_last_week(measured: BoolArray, old_enough: BoolArray) -> int:
-    """The last week in which more than half of the issues old enough for it were measured."""
-    usual = 2 * measured.sum(0) > old_enough.sum(0)
-    return int(np.flatnonzero(usual if usual.any() else measured.any(0))[-1]) + 1
+def _usual_last_week(measured: BoolArray, survey_weeks: IntArray) -> int:
+    """The last week in which more than half of the issues that could have been measured in it were."""
+    issues, fieldwork = measured.sum(0), survey_weeks[measured]
+    usual = 2 * issues > (survey_weeks <= fieldwork.max()).sum(0)
+    if issues[usual].sum() < 0.9 * issues.sum():
+        # More than stray readings lie outside, as when the survey runs only in some weeks. Count just those weeks.
+        usual = 2 * issues > np.isin(survey_weeks, fieldwork).sum(0)
+    return int(np.flatnonzero(usual if usual.any() else issues)[-1]) + 1
+
+
+def _counts_calendar_weeks(measured: BoolArray, starts: IntArray) -> bool:
+    """Whether each issue's first week is later than the last one's by just the time between them."""
+    steps = np.diff(starts)
+    in_step = (steps > 0) & (np.diff(measured.argmax(1)) == steps)
+    return len(steps) >= 5 and bool(in_step.mean() > 2 / 3)

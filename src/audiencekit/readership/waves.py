@@ -61,7 +61,7 @@ def _readings(
 ) -> pl.DataFrame:
     """One breakdown's readings. `read` is null where some passed the screen but none was shown the cover."""
     group = pl.col(group_column(breakdown)) if breakdown else pl.lit("")
-    weight, passed = pl.col("weight"), pl.col("screened_in")
+    weight, passed = pl.col("weight").cast(pl.Int128), pl.col("screened_in")
     daily = interviews.screens.lazy().group_by("title", "date", group=group)
     screens = daily.agg(
         passed=(weight * passed).sum(),
