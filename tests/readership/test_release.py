@@ -129,14 +129,54 @@ def test_a_partial_restatement_keeps_the_base_and_adds_up(autumn):
     assert_frame_equal(*(t.select("title", "base_start", "base_end").unique().sort("title") for t in (table, autumn)))
 
 
+@pytest.mark.parametrize("restate", [False, True])
+def test_a_renamed_group_is_not_counted_twice(autumn, restate):
+    renamed = (frame.with_columns(pl.col("group").replace("men", "male")) for frame in (READINGS, CURRENCY))
+    result = ak.issue_audiences(*renamed, previous=autumn, restate=restate)
+    assert_groups_add_up(result.table())
+    assert ("men" in result.table()["group"]) != restate
+    (warning,) = result.record.warnings
+    assert "groups" in warning
+
+
+def test_a_total_pooled_from_groups_keeps_its_level_when_the_base_has_left_the_readings():
+    recent = pl.col("issue_date") > AUTUMN
+    groups = READINGS.drop_nulls("group").filter(title="Synthetic Weekly")
+    readings = groups.with_columns(read=pl.col("read") * (1 + 0.5 * (recent & (pl.col("group") == "women"))))
+    before = ak.issue_audiences(until(readings, AUTUMN), CURRENCY, method="raw").table()
+    table = ak.issue_audiences(readings.filter(recent), CURRENCY, method="raw", previous=before).table()
+    finals = table.filter(recent, status="final")
+    people = finals.select("group", people=pl.col("raw_index") * pl.col("average_audience"))
+    total = people.filter(pl.col("group").is_null())["people"].sum()
+    assert people.drop_nulls()["people"].sum() == pytest.approx(total, rel=0.002)
+
+
+def test_a_weekly_run_that_lacks_the_currency_or_earlier_weeks_says_so(autumn):
+    with pytest.raises(ak.InputError, match="Give the currency again"):
+        ak.issue_audiences(READINGS, previous=autumn)
+    one_week = until(READINGS, AUTUMN + dt.timedelta(7)).filter(SURVEYED > AUTUMN)
+    assert "fewer weeks" in ak.issue_audiences(one_week, CURRENCY, previous=autumn).record.warnings[-1]
+
+
+def test_seasons_are_not_taken_across_two_bases(latest):
+    recent = READINGS.filter(pl.col("issue_date") > dt.date(2025, 3, 1))
+    base = ("2025-06-01", "2025-08-31")
+    assert not latest.seasonality().is_empty()
+    assert (
+        ak.issue_audiences(recent, CURRENCY, base=base, previous=latest.table(), restate=True).seasonality().is_empty()
+    )
+
+
 def test_changed_terms_are_pointed_out(autumn):
     doubled = CURRENCY.with_columns(audience=2 * pl.col("audience"))
-    result = ak.issue_audiences(READINGS, doubled, method="raw", base=("2025-01-01", "2025-12-31"), previous=autumn)
+    result = ak.issue_audiences(
+        READINGS, doubled, method="raw", weighting="simple", base=("2025-01-01", "2025-12-31"), previous=autumn
+    )
     assert_finals_kept(result.table(), autumn)
-    for warning, word in zip(result.record.warnings, ["currency", "method", "base"], strict=True):
+    for warning, word in zip(result.record.warnings, ["currency", "method", "weighting", "base"], strict=True):
         assert word in warning
     with pytest.raises(ak.InputError, match="made final at week 10"):
-        ak.issue_audiences(READINGS, final_week=6, previous=autumn)
+        ak.issue_audiences(READINGS, CURRENCY, final_week=6, previous=autumn)
 
 
 @pytest.mark.parametrize("name", ["last.csv", "last.parquet", "last.xlsx"])
@@ -159,13 +199,16 @@ def test_a_release_survives_a_spreadsheet(tmp_path, autumn):
     assert_frame_equal(found, expected)
 
 
-def test_a_stored_format_1_file_is_still_read():
-    stored = pl.read_csv(STORED, try_parse_dates=True).filter(status="final")
-    later = table_1().filter(pl.col("issue_date") > stored["issue_date"].max())
-    table = ak.issue_audiences(later, WEEKLY, previous=STORED).table()
-    assert table["audience"][: len(stored)].to_list() == stored["audience"].to_list()
-    stated = ak.issue_audiences(table_1(), base=stored["base_start", "base_end"].row(0)).table()
-    assert_allclose(table["raw_index"], stated["raw_index"], rtol=1e-5)
+@pytest.mark.parametrize("base_is_in_readings", [True, False])
+def test_a_stored_format_1_file_carries_its_final_rows_whole(base_is_in_readings):
+    stored = pl.read_csv(STORED, try_parse_dates=True).with_columns(pl.col("flag").fill_null(""))
+    last_final = stored.filter(title="Weekly", status="final")["issue_date"].max()
+    readings = table_1() if base_is_in_readings else table_1().filter(pl.col("issue_date") > last_final)
+    table = ak.issue_audiences(readings, WEEKLY, previous=STORED).table()
+    assert set(stored.filter(status="final")["group"]) == {None, "men", "women"}
+    assert_finals_kept(table, stored)
+    stated = ak.issue_audiences(table_1(), base=(dt.date(2006, 1, 1), last_final)).table()
+    assert_allclose(table.filter(title="Weekly")["raw_index"], stated["raw_index"], rtol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -178,6 +221,7 @@ def test_a_stored_format_1_file_is_still_read():
         (lambda table: table.with_columns(status=pl.lit("done")), "status"),
         (lambda table: table.with_columns(base_curve=pl.lit("0.1 0.2")), "base_curve"),
         (lambda table: pl.concat([table, table]), "repeats"),
+        (lambda table: table.clear(), "no rows"),
     ],
 )
 def test_a_newer_or_damaged_release_is_refused(autumn, spoil, words):
@@ -227,6 +271,8 @@ def test_insertions_still_to_come_stay_out_of_the_totals(latest):
         ({"issue_date": dt.date(2025, 9, 2)}, "nearest is 2025-09-01"),
         ({"breakdown": pl.lit("age"), "group": pl.lit("18-34")}, "no audiences"),
         ({"cost": -1}, "cost"),
+        ({"Insertion": 2}, 'Head it "insertions"'),
+        ({"Planned gross": 9e6}, 'Head it "planned"'),
         ({"insertions": 1.5}, "whole number"),
     ],
 )

@@ -67,12 +67,17 @@ def issue_audiences(
     series = rows.select(SERIES).unique()
     currencies, currency_record = ({}, Record()) if currency is None else read_currency(currency, series)
     earlier, earlier_record = (SCHEMA.to_frame(), Record()) if previous is None else read_release(previous)
+    if currency is None and not restate and earlier["audience"].is_not_null().any():
+        raise InputError(
+            "The previous release has audiences, and issues that became final now would be frozen without them. "
+            "Give the currency again."
+        )
     earlier = spelt_like(earlier, series)
     weeks = options.final_weeks(final_week, series["title"].unique().sort().to_list())
 
     run = Run(method, week_weights, period, restate, weeks, currencies, released_titles(earlier))
     estimates, skipped, run_record = run.estimate(rows, record.inputs[0].name)
-    fresh = issue_table(estimates, method, with_currency=currency is not None)
+    fresh = issue_table(estimates, method, weighting, with_currency=currency is not None)
 
     record += currency_record + curve_record + earlier_record + run_record + _raking_record(estimates)
     record += Record(warnings=release_warnings(estimates, fresh, earlier, period, restate))

@@ -1,6 +1,6 @@
 """The weekly release: carrying final figures forward, and listing what changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
@@ -50,9 +50,18 @@ def _released(rows: pl.DataFrame) -> Released:
 def carry_forward(fresh: pl.DataFrame, previous: pl.DataFrame, *, restate: bool) -> pl.DataFrame:
     """This week's table. A final figure gives way only to a restatement of it."""
     frozen = previous.filter(IS_FINAL)
-    if restate:
-        frozen = frozen.join(fresh, on=ISSUE, how="anti", nulls_equal=True)
-    return in_order(pl.concat([frozen, fresh.join(frozen, on=ISSUE, how="anti", nulls_equal=True)]))
+    first, second = (fresh, frozen) if restate else (frozen, fresh)
+    return in_order(pl.concat([first, _not_covered(second, first)]))
+
+
+def _not_covered(rows: pl.DataFrame, by: pl.DataFrame) -> pl.DataFrame:
+    """An issue's breakdown already adds up to its total, so no row joins it, even one of a renamed group."""
+    whole = by.drop_nulls("audience")
+    return _without(_without(rows, by, ISSUE), whole, ["title", "breakdown", "issue_date"])
+
+
+def _without(rows: pl.DataFrame, others: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    return rows.join(others, on=keys, how="anti", nulls_equal=True)
 
 
 def changes(table: pl.DataFrame, fresh: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:
@@ -96,29 +105,42 @@ def release_warnings(
 ) -> tuple[str, ...]:
     """Where the figures carried forward do not rest on what this run was given."""
     frozen = previous.filter(IS_FINAL)
-    if restate:
-        stale = frozen.join(fresh, on=ISSUE, how="anti", nulls_equal=True)["title"]
-        found = {"Final figures that the readings no longer have were kept, not restated": stale.to_list()}
-    else:
-        latest = frozen.sort("issue_date").unique(SERIES, keep="last").select(pl.all().name.prefix("previous_"))
-        now = fresh.unique(SERIES)
-        both = now.join(latest, left_on=SERIES, right_on=[f"previous_{name}" for name in SERIES], nulls_equal=True)
-        remedy = "Restate to put all issues on one footing"
-        found = {
-            "Final figures were kept for titles that have no estimate this week": list(
-                set(frozen["title"]) - set(fresh["title"])
-            ),
-            f"The currency has changed, and final figures keep the old one. {remedy}": both.filter(
-                _moved("average_audience")
-            )["title"].to_list(),
-            f"The method has changed, and final figures keep the old one. {remedy}": both.filter(
-                pl.col("method") != pl.col("previous_method")
-            )["title"].to_list(),
-            "The earlier release's base was kept, though the stated period has other issues. Restate to move it": [
-                estimate.title.name for estimate in estimates if period and _other_base(estimate, period)
-            ],
-        }
-    return tuple(f"{what}: {listed(sorted(set(titles)))}." for what, titles in found.items() if titles)
+    found = _restatement_gaps(fresh, frozen) if restate else _changed_terms(fresh, frozen)
+    found["The earlier release's base was kept, though the stated period has other issues. Restate to move it"] = [
+        estimate.title.name for estimate in estimates if period and not restate and _other_base(estimate, period)
+    ]
+    replaced = previous if restate else previous.filter(~IS_FINAL)
+    pairs = fresh.join(replaced, on=[*ISSUE, "final_week"], nulls_equal=True, suffix="_before")
+    fewer = "Some issues were refitted on fewer weeks than the previous release had. Give all of an issue's readings"
+    found[fewer] = pairs.filter(pl.col("weeks") < pl.col("weeks_before"))["title"]
+    return tuple(f"{what}: {listed(names)}." for what, titles in found.items() if (names := sorted(set(titles))))
+
+
+def _restatement_gaps(fresh: pl.DataFrame, frozen: pl.DataFrame) -> dict[str, Iterable[str]]:
+    stale = _not_covered(frozen, fresh)
+    replaced = _without(_without(frozen, fresh, ISSUE), stale, ISSUE)
+    return {
+        "Final figures that the readings no longer have were kept, not restated": stale["title"],
+        "The groups of a breakdown have changed, and the new ones replace the old": replaced["title"],
+    }
+
+
+def _changed_terms(fresh: pl.DataFrame, frozen: pl.DataFrame) -> dict[str, Iterable[str]]:
+    latest = frozen.sort("issue_date").unique(SERIES, keep="last").select(pl.all().name.prefix("previous_"))
+    keys = [f"previous_{name}" for name in SERIES]
+    both = fresh.unique(SERIES).join(latest, left_on=SERIES, right_on=keys, nulls_equal=True)
+    changed = {
+        "currency": both.filter(_moved("average_audience")),
+        **{name: both.filter(pl.col(name) != pl.col(f"previous_{name}")) for name in ("method", "weighting")},
+        "set of groups": _without(_without(fresh, frozen, ISSUE), _not_covered(fresh, frozen), ISSUE),
+    }
+    kept = "has changed, and final figures keep the old one. Restate to put all issues on one footing"
+    return {
+        "Final figures were kept for titles that have no estimate this week": _without(frozen, fresh, ["title"])[
+            "title"
+        ],
+        **{f"The {term} {kept}": rows["title"] for term, rows in changed.items()},
+    }
 
 
 def _other_base(estimate: TitleEstimate, period: Period) -> bool:

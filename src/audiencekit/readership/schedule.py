@@ -1,5 +1,6 @@
 """A schedule of insertions: the gross audience delivered against the plan, and when it arrives."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from audiencekit.readership.pace import built_share, observed_curve
 from audiencekit.readership.stored import curve_from
 from audiencekit.readership.weighting import Curves
 from audiencekit.stats.arrays import FloatArray
-from audiencekit.tables import Table, TableLike, read_table
+from audiencekit.tables import Table, TableLike, level_key, read_table
 
 GROSS_NOTE = "Gross audiences count a reader once for each insertion. These data cannot give net reach."
 VIEWS = ("insertion", "title", "total", "week")
@@ -26,7 +27,8 @@ def insertions(source: TableLike, issues: pl.DataFrame) -> pl.DataFrame:
     if issues["audience"].null_count() == len(issues):
         raise InputError("A schedule needs audiences in people. Give the currency too.")
     optional = ["breakdown", "group", "insertions", "planned", "cost"]
-    table = read_table(source, "schedule", ["title", "issue_date"], optional)
+    table = read_table(source, "schedule", ["title", "issue_date"], optional, others=True)
+    _refuse_near_headers(table, optional)
     if not len(table):
         raise InputError(f"{table.name} has no insertions. Give a row for each title and issue_date.")
     rows = spelt_like(read_labels(table), issues).with_columns(
@@ -54,6 +56,15 @@ def insertions(source: TableLike, issues: pl.DataFrame) -> pl.DataFrame:
         status=pl.col("status").fill_null(_TO_COME),
         planned_gross=pl.coalesce("planned", count * pl.coalesce("average_audience", "latest_average")),
     )
+
+
+def _refuse_near_headers(table: Table, optional: list[str]) -> None:
+    """Passing over "Insertion" or "Planned gross" would give figures that rest on the defaults."""
+    for name in optional:
+        spelling = rf"{name.removesuffix('s')}s?[-_]?(gross|audience)?(\(.*\)|\W)?"
+        for header in table.columns:
+            if not table.has(name) and re.fullmatch(spelling, level_key(header)):
+                raise InputError(f'{table.name} has a column "{header}". Head it "{name}", or remove it.')
 
 
 def _refuse_unknown(table: Table, row: int, wanted: dict[str, Any], issues: pl.DataFrame) -> None:

@@ -23,7 +23,10 @@ def _with_spacing(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def seasonality(table: pl.DataFrame) -> pl.DataFrame:
-    issues = _with_spacing(table.filter(status="final"))
+    # Indices on an earlier base have another 100, and the step between the two would pass for a season.
+    base = pl.col("base_start", "base_end")
+    latest_base = pl.all_horizontal(base == base.last().over(SERIES))
+    issues = _with_spacing(table.filter(status="final").sort("issue_date").filter(latest_base))
     days = (pl.col("issue_date").max() - pl.col("issue_date").min()).dt.total_days().over(SERIES)
     rows: list[tuple[object, ...]] = []
     # The last issue is on sale for its own spacing too; a few days' slack allows for short months.

@@ -21,7 +21,7 @@ SCHEMA = pl.Schema(
         "issue_date": pl.Date(),
         **dict.fromkeys((*_INDEX_COLUMNS, *AUDIENCE_COLUMNS), pl.Float64()),
         "weeks": pl.Int64(),
-        **dict.fromkeys(("status", "flag", "method"), pl.String()),
+        **dict.fromkeys(("status", "flag", "method", "weighting"), pl.String()),
         "final_week": pl.Int64(),
         **dict.fromkeys(("base_start", "base_end"), pl.Date()),
         "base_issues": pl.Int64(),
@@ -47,6 +47,8 @@ def curve_from(text: str | None, weeks: int) -> FloatArray:
 def read_release(source: TableLike) -> tuple[pl.DataFrame, Record]:
     """An earlier table, with every column of SCHEMA."""
     table = read_table(source, "previous release", ["format_version"], [n for n in SCHEMA if n != "format_version"])
+    if not len(table):
+        raise InputError(f"{table.name} has no rows, so it would freeze nothing. {_AS_WRITTEN}")
     versions = table.numbers("format_version", required=True)
     newer = f"This audiencekit reads format {FORMAT_VERSION}. Upgrade it to read a release from a newer one."
     refuse_first(table, "format_version", versions > FORMAT_VERSION, newer)
@@ -59,7 +61,7 @@ def read_release(source: TableLike) -> tuple[pl.DataFrame, Record]:
     release = read_labels(table).with_columns(
         *(table.dates(name, required=True) for name in ("issue_date", "base_start", "base_end")),
         *(_figures(table, name) for name in (*_INDEX_COLUMNS, *AUDIENCE_COLUMNS)),
-        *(table.text(name, required=True).str.to_lowercase() for name in ("status", "method")),
+        *(table.text(name, required=True).str.to_lowercase() for name in ("status", "method", "weighting")),
         weeks=_counts(table, "weeks", 0),
         base_issues=_counts(table, "base_issues", 1),
         flag=table.text("flag").fill_null(""),

@@ -15,7 +15,9 @@ FEWEST_BASE_ISSUES = 6
 FLAGS = ["not measured", "thin base", "few weeks", "short base period", "no currency", ""]
 
 
-def issue_table(estimates: Sequence[TitleEstimate], method: str, *, with_currency: bool) -> pl.DataFrame:
+def issue_table(
+    estimates: Sequence[TitleEstimate], method: str, weighting: str, *, with_currency: bool
+) -> pl.DataFrame:
     table = gather(estimates, lambda estimate: _issues(estimate, with_currency), "Estimating titles")
     curves = pl.DataFrame(
         [
@@ -30,6 +32,7 @@ def issue_table(estimates: Sequence[TitleEstimate], method: str, *, with_currenc
         status=pl.when("final").then(pl.lit("final")).otherwise(pl.lit("provisional")),
         flag=pl.lit(pl.Series(FLAGS)).gather(pl.col("flag")),
         method=pl.lit(method),
+        weighting=pl.lit(weighting),
         format_version=FORMAT_VERSION,
     )
     return table.select(pl.col(name).cast(kind) for name, kind in SCHEMA.items())
