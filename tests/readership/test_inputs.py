@@ -27,6 +27,8 @@ def test_wide_and_long_layouts_and_percentages_agree():
     )
     ordinal = wide.rename({"Week 1": "1st week", "Week 2": "2 weeks"}).with_columns(title=pl.lit("Weekly"))
     assert_frame_equal(ak.issue_audiences(ordinal, sample_size=1400).table(), expected)
+    named = table_1().with_columns(week=pl.format("Week {}", "week"))
+    assert_frame_equal(ak.issue_audiences(named).table(), expected)
     marked = table_1().with_columns(read=pl.format("{}%", (100 * pl.col("read")).round(3)))
     assert_frame_equal(ak.issue_audiences(marked).table(), expected)
 

@@ -78,6 +78,11 @@ def test_rows_below_the_table_are_counted_in_the_record(opened):
     assert [entry.reason.split(" below")[0] for entry in record.dropped] == ["a note", "a note", "a row of totals"]
 
 
+def test_average_is_a_footer_below_dates_and_a_level_among_names(opened):
+    assert len(opened("issue,1,2\n2026-01-05,10%,12%\n2026-01-12,12%,14%\nAverage,11%,13%\n", ["issue"])) == 2
+    assert len(opened("income,n\nlow,1\nhigh,3\naverage,2\n", ["income"])) == 3
+
+
 def test_total_is_a_level_where_other_rows_have_it_or_the_row_has_other_text(opened):
     assert len(opened("group,n\nTotal,1\nMen,2\nTotal,3\n", ["group"])) == 3
     assert len(opened("group,title,n\nMen,Vogue,2\nTotal,Vogue,3\n", ["group"])) == 2

@@ -21,6 +21,8 @@ def column(*values, name="x", **options):
         (["1.234", "1.234.567"], [1234, 1234567]),
         (["1,234", "0,125"], [1.234, 0.125]),
         (["1'234.5", "12,34,567", "1 234"], [1234.5, 1234567, 1234]),
+        (["£96,000.50", "£ 12", "7"], [96000.5, 12, 7]),
+        (["1.234,5 €", "12€"], [1234.5, 12]),
         (["−2", "+3", ".5", "1e3"], [-2, 3, 0.5, 1000]),
         (["NA", "n/a", " ", "NaN", ".", None, "1"], [*[None] * 6, 1]),
     ],
@@ -37,6 +39,7 @@ def test_the_decimal_option_settles_a_number():
 @pytest.mark.parametrize(
     ("reader", "values", "options", "message"),
     [
+        ("numbers", ["$1", "€2"], {}, "row 2.*one currency"),
         ("numbers", ["1", "about 2"], {}, 'the panel, row 2: column "x" has "about 2". It is not a number'),
         ("numbers", ["#DIV/0!"], {}, "not a number"),
         ("numbers", ["12%"], {}, "not a number"),

@@ -12,7 +12,7 @@ from audiencekit.tables import Table, TableLike, read_table
 
 MOST_WEEKS = 104
 LONG_COLUMNS = ["read", "week", "title", "issue_date"]
-_WEEK_HEADER = re.compile(r"(?:weeks?|wk|w)?[ _.]*(\d+)(?:\.0|(?:st|nd|rd|th)?[ _]*(?:weeks?|wk))?", re.IGNORECASE)
+_WEEK_NAME = re.compile(r"(?:(?:weeks?|wk|w)\.?)?[ _]*(\d+)(?:\.0|(?:st|nd|rd|th)?[ _]*(?:weeks?|wk))?", re.IGNORECASE)
 _MOST_VANISHED = 30  # readers in a sample who cannot all be gone a week later by chance
 
 
@@ -20,7 +20,7 @@ def read_readings(source: TableLike, sample_size: float | None) -> tuple[pl.Data
     """One row for each series, issue and week, with `read` and `sample_size`."""
     optional = ["title", "breakdown", "group", "week", "read", "sample_size"]
     table = read_table(source, "readings", ["issue_date"], optional, others=True)
-    weeks = {name: int(found[1]) for name in table.columns if (found := _WEEK_HEADER.fullmatch(name.strip()))}
+    weeks = {name: int(found[1]) for name in table.columns if (found := _WEEK_NAME.fullmatch(name.strip()))}
     if weeks and not table.has("week") and not table.has("read"):
         readings = _wide(table, weeks, sample_size)
     else:
@@ -37,7 +37,11 @@ def read_readings(source: TableLike, sample_size: float | None) -> tuple[pl.Data
 
 
 def whole_weeks(table: Table, column: str, *, required: bool) -> pl.Series:
-    weeks = table.numbers(column, required=required)
+    texts, places = table.levels(column, required=required)
+    if all(named := [_WEEK_NAME.fullmatch(text) for text in texts]):
+        weeks = pl.Series(column, [*(float(found[1]) for found in named if found), None], pl.Float64).gather(places)
+    else:
+        weeks = table.numbers(column, required=required)
     wrong = (weeks != weeks.round()) | ~weeks.is_between(1, MOST_WEEKS)
     refuse_first(table, column, wrong, f"Give whole weeks since publication, from 1 to {MOST_WEEKS}.")
     return weeks.cast(pl.Int64)
@@ -64,7 +68,7 @@ def _wide(table: Table, weeks: dict[str, int], sample_size: float | None) -> pl.
                 f"Head one column with each week since publication, from 1 to at most {MOST_WEEKS}."
             )
     for name in table.columns:
-        if (found := _WEEK_HEADER.match(name)) and int(found[1]) <= MOST_WEEKS and int(found[1]) not in weeks.values():
+        if (found := _WEEK_NAME.match(name)) and int(found[1]) <= MOST_WEEKS and int(found[1]) not in weeks.values():
             raise InputError(
                 f'{table.name} has a column "{name}". If it holds the readings of week {found[1]}, head it '
                 f'"Week {found[1]}" and nothing more. Otherwise remove it.'

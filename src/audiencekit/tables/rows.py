@@ -7,11 +7,13 @@ from collections.abc import Sequence
 import polars as pl
 
 from audiencekit.record import Dropped
+from audiencekit.tables.dates import looks_like_date
 from audiencekit.tables.numbers import SPACES, is_number, readings
 from audiencekit.tables.source import LINE
 from audiencekit.tables.spelling import as_text
 
 TOTAL = re.compile(r"(?i)((grand|sub|overall)[ -]?)?totals?:?|sum:?|all|summe|gesamt|insgesamt|totaal|totale")
+_AVERAGE = re.compile(r"(?i)(average|avg|mean)\.?:?")
 _NOTE = re.compile(r"(?i)(sources?|notes?|base|n)\s*[:=]|[*©#]\s|\*|```|\(?\d+ rows?\b|end of |copyright ")
 _UNIT = re.compile(r"[-–%#]|[(\[][^\d]*[)\]]")
 _MOST_FOOTER_ROWS = 30
@@ -65,6 +67,14 @@ def _is_total(cells: list[str], above: pl.DataFrame) -> bool:
     return min(summed) >= 0 and max(summed) > 2
 
 
+def _is_average(cells: list[str], above: pl.DataFrame) -> bool:
+    """Only below a column of dates, since among names "average" may be a level."""
+    labels = [place for place, cell in enumerate(cells) if cell and not is_number(cell)]
+    if len(labels) != 1 or not _AVERAGE.fullmatch(cells[labels[0]]):
+        return False
+    return looks_like_date(as_text(above[-1, labels[0]]))
+
+
 def without_footer(frame: pl.DataFrame, source: str) -> tuple[pl.DataFrame, tuple[Dropped, ...]]:
     values = frame.drop(LINE) if LINE in frame.columns else frame
     rows, dropped = len(values), []
@@ -76,6 +86,8 @@ def without_footer(frame: pl.DataFrame, source: str) -> tuple[pl.DataFrame, tupl
             dropped.append(Dropped(source, 1, f'a note below the table ("{cells[0][:40]}")'))
         elif _is_total(cells, values.head(rows - 1)):
             dropped.append(Dropped(source, 1, "a row of totals below the table"))
+        elif _is_average(cells, values.head(rows - 1)):
+            dropped.append(Dropped(source, 1, "a row of averages below the table"))
         else:
             break
         rows -= 1

@@ -66,6 +66,14 @@ def decimal_mark(text: pl.Series, conventions: Conventions) -> tuple[str | None,
     return conventions.decimal_mark(text, str(text.filter(doubtful).min())), doubtful
 
 
+def _without_currency_sign(text: pl.Series, refuse_first: Callable[[pl.Series, str], None]) -> pl.Series:
+    signs = text.str.extract(r"(\p{Sc})")
+    if (first := signs.drop_nulls().first()) is None:
+        return text
+    refuse_first(signs != first, f"Other amounts in the column are in {first!s}. Give them all in one currency.")
+    return text.str.replace(r"^\p{Sc}\s*|\s*\p{Sc}$", "")
+
+
 def read_numbers(
     stored: pl.Series, percentages: bool, conventions: Conventions, refuse_first: Callable[[pl.Series, str], None]
 ) -> pl.Series:
@@ -74,6 +82,7 @@ def read_numbers(
     if (plain := _plain_numbers(stored, stated)) is not None:
         return plain
     text = stored.str.normalize("NFKC").str.replace("−", "-", literal=True).str.strip_chars(SPACES).alias("text")
+    text = _without_currency_sign(text, refuse_first)
     marked = text.str.ends_with("%")
     if percentages:
         text = text.str.strip_suffix("%").str.strip_chars(SPACES)
