@@ -140,3 +140,15 @@ def test_one_panel_is_not_said_to_be_pooled(printed, bare):
 def test_a_medium_without_counts_is_said_to_be_left_out(printed):
     result = ak.incremental_reach(PANEL.with_columns(pl.col("online").clip(0, 1)), demographics="age")
     assert "Online is left out" in printed(result, table="frequency")
+
+
+def test_costs_by_group_name_the_group_and_repeat_its_flag(printed):
+    result = ak.incremental_reach(PANEL.head(100), demographics="age", online_spend=1000)
+    text = printed(result, "age", table="cost")
+    for age, flag in result.table("age").select("age", "flag").rows():
+        assert re.search(rf"\n{age} +Incremental +1,000 .*\[\d\]", text)
+        assert f"Treat with care ({flag})" in text
+
+
+def test_a_spend_given_in_millions_keeps_two_figures():
+    assert [in_words(amount) for amount in (0.234, 3.14, 314, 314_159)] == ["0.23", "3.1", "310", "310,000"]

@@ -48,13 +48,13 @@ def significant(value: float, figures: int) -> float:
     return round(value, figures - 1 - math.floor(math.log10(abs(value)))) if value and math.isfinite(value) else value
 
 
-def in_words(people: float, figures: int = 2) -> str:
-    """Such as "8.9 million" or "750,000"."""
-    rounded = significant(people, figures)
+def in_words(amount: float, figures: int = 2) -> str:
+    """Such as "8.9 million", "750,000" or, for a spend that was given in millions, "3.1"."""
+    rounded = significant(amount, figures)
     for size, word in ((1e9, "billion"), (1e6, "million")):
         if rounded >= size:
             return f"{rounded / size:,.{max(figures - len(str(int(rounded / size))), 0)}f} {word}"
-    return f"{rounded:,.0f}"
+    return f"{rounded:,g}"
 
 
 def counted(count: int, noun: str) -> str:

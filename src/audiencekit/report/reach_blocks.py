@@ -31,7 +31,7 @@ COLUMNS: dict[str, Sequence[Column]] = {
     "frequency": [column("exposures", "At least"), *_intervals("tv", "online", "net", "gain")],
     "delivery": [column("medium"), *_intervals("impressions", "grps", "average_frequency", "on_target_share")],
     "build-up": [column("week_ending"), *_intervals("tv", "online", "net", "incremental")],
-    "cost": [column("reach"), column("spend", interval=True), *_intervals("per_point", "per_thousand"), column("note")],
+    "cost": [column("reach"), column("spend"), *_intervals("per_point", "per_thousand"), column("note")],
     "gain": [
         label("breakdown", "Breakdown"),
         *map(column, ("effective_panelists", "equivalent_panelists")),
@@ -77,9 +77,6 @@ def shown_table(result: Reach, view: View, by: Breakdown = ()) -> Table:
     labels = [label("campaign", "Campaign")] * isinstance(result, CampaignReach)
     labels += [label(group, "Target" if group == "target" else None) for group in groups]
     columns = [each for each in COLUMNS[name] if groups or each.name != "on_target_share"]
-    # A sentence gives the interval of the one spend that has any, or else the cost per point does.
-    if name == "cost":
-        return Table(frame, [replace(each, interval=False) if each.name == "spend" else each for each in columns])
     if name == "difference":
         return Table(frame, labels + columns, "{} less {}".format(*frame.select("first", "second").row(0)))
     return Table(frame, labels + columns)

@@ -35,11 +35,15 @@ def _costs(campaign: Campaign, tabulator: Tabulator, groups: Groups, spend: Spen
         return groups.frame({"reach": [name] * len(groups), **finite, "note": notes})
 
     tables = []
+    flags = [flag and f"Treat with care ({flag})." for flag in tabulator.table(groups)["flag"]]
     for name, spent in (("tv", spend.tv), ("online", spend.online), ("incremental", spend.online)):
         if spent is not None:
             reach, amount = figures[name], np.full(len(groups), spent, float)
             per_reach = Interval(*(ratio(spent, end, np.inf) for end in (reach.estimate, reach.high, reach.low)))
-            notes = ["" if share else "Nobody was reached." for share in reach.estimate]
+            cares = flags if name == "incremental" else [""] * len(groups)
+            notes = [
+                care if share else "Nobody was reached." for care, share in zip(cares, reach.estimate, strict=True)
+            ]
             tables.append(rows(name, Interval(amount, amount, amount), per_reach, notes))
     if spend.tv is not None and campaign.tv.has_frequency:
         gained = figure_of(shares, "incremental")
@@ -49,7 +53,8 @@ def _costs(campaign: Campaign, tabulator: Tabulator, groups: Groups, spend: Spen
             for row, extra in enumerate(zip(gained.estimate[:, 0], draws, strict=True))
         ]
         both = Interval(*np.stack([(one.estimate, one.low, one.high) for one, _ in found], axis=1)).scaled(spend.tv)
-        tables.append(rows("incremental on tv", both.column(0), both.column(1), [note for _, note in found]))
+        notes = [f"{note} {flag}".strip() for (_, note), flag in zip(found, flags, strict=True)]
+        tables.append(rows("incremental on tv", both.column(0), both.column(1), notes))
     return groups.interleaved(tables)
 
 
