@@ -98,7 +98,15 @@ def test_flags_say_where_the_model_speaks_alone():
     result = fit(PANEL.filter(pl.col("region") != "west"))
     assert result.table("region")["flag"].to_list() == ["", "", "model only: no panelists"]
     assert result.table(["age", "gender", "region"])["flag"].str.contains("model").any()
-    assert "no panelist has" in result.record.warnings[0]
+    assert 'no panelist has region "west"' in result.record.warnings[0]
+    counted = fit(PANEL.filter(pl.col("region") != "west"), intervals=False)
+    for table in (counted.frequency("region"), counted.delivery("region")):
+        assert set(table.filter(pl.col("flag") != "")["region"]) == {"west"}
+
+
+def test_a_campaign_that_added_nobody_in_the_panel_says_so():
+    assert "may well be zero" in fit(PANEL.with_columns(online=0), None).record.warnings[0]
+    assert not fit().record.warnings
 
 
 def test_bands_come_in_their_own_order_and_others_in_the_stated_one():
@@ -118,6 +126,9 @@ def test_tv_reach_is_matched_keeping_online_reach_and_odds_ratios(method):
 
     assert_same(kept(matched), kept(free))
     assert_sound(matched.table("age"))
+    everyone = matched.table()
+    assert everyone.select("tv_low", "tv_high").row(0) == pytest.approx((0.6, 0.6))
+    assert everyone["net_high"][0] == pytest.approx(0.6 + everyone["incremental_high"][0])
     assert any("official 60.00%" in note for note in matched.record.adjustments)
 
 

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from panels import PANEL, fit
 
 import audiencekit as ak
-from audiencekit.report.drawing import readership
-from audiencekit.report.drawing.canvas import Easel
+from audiencekit.charts.drawing import readership
+from audiencekit.charts.drawing.canvas import Easel
 
 
 def marked(figure):

@@ -31,7 +31,7 @@ def match_tv_reach(cells: Cells, estimate: Estimate, tv_reach: float) -> Estimat
             f"{found:.1%} is the nearest. Check tv_reach and the TV column, or use the default method."
         )
     draws = None if estimate.draws is None else _matched(cells, estimate.draws, tv_reach)
-    return replace(estimate, shares=shares, draws=draws)
+    return replace(estimate, shares=shares, draws=draws, tv_is_exact=True)
 
 
 def _matched(cells: Cells, draws: Draws, tv_reach: float) -> Draws:

@@ -16,4 +16,5 @@ class Estimate:
     draws: Draws | None = None
     # A bootstrap cannot see events that the panel lacks, so its intervals are given a floor.
     bootstrapped: bool = False
+    tv_is_exact: bool = False  # everyone's TV reach is an official figure
     working: object = None  # the estimator's own working, such as DEIR's weights and segments

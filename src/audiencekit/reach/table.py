@@ -42,15 +42,23 @@ class Tabulator:
 
     def shares(self, groups: Groups) -> Sampled:
         """Each group's four shares."""
-        if len(groups) == 1 and len(groups.cell) == len(self.everyone.cell):
-            return self._overall
-        return self._average(groups)
+        return self._overall if self._is_everyone(groups) else self._average(groups)
 
     def figures(self, groups: Groups, shares: Sampled) -> dict[str, Interval]:
         """Each of FIGURES as a share of the group, with its interval."""
         found = self.floored(shares.combined(PARTS).interval(), self.effective_panelists(groups)[:, None])
         found = found.clipped(0, 1)
-        return {name: found.column(place) for place, name in enumerate(FIGURES)}
+        figures = {name: found.column(place) for place, name in enumerate(FIGURES)}
+        if self.estimate.tv_is_exact and self._is_everyone(groups):
+            tv, both, extra = figures["tv"].estimate, figures["both"], figures["incremental"]
+            # Only the overlap is then uncertain. Ends stay NaN where there are no intervals.
+            ends = {
+                "tv": (tv + 0 * both.low, tv + 0 * both.high),
+                "tv_only": (tv - both.high, tv - both.low),
+                "net": (tv + extra.low, tv + extra.high),
+            }
+            figures |= {name: Interval(figures[name].estimate, *ends[name]).clipped(0, 1) for name in ends}
+        return figures
 
     def floored(self, share: Interval, panelists: FloatArray) -> Interval:
         """A bootstrap interval is never narrower than a direct count's: trees hide differences within a segment."""
@@ -59,6 +67,9 @@ class Tabulator:
     def effective_panelists(self, groups: Groups) -> FloatArray:
         counts = self.data.panel_counts
         return ratio(groups.total(counts.weight.sum(1)) ** 2, groups.total(counts.weight_squared.sum(1)))
+
+    def _is_everyone(self, groups: Groups) -> bool:
+        return len(groups) == 1 and len(groups.cell) == len(self.everyone.cell)
 
     @cached_property
     def _overall(self) -> Sampled:
@@ -79,7 +90,7 @@ class Tabulator:
         for name, figure in figures.items():
             columns |= figure.scaled(population).columns(f"{name}_people")
         columns["panelists"] = groups.total(self.data.panel_counts.people.sum(1)).astype(np.int64)
-        columns["flag"] = self._flags(groups)
+        columns["flag"] = self.flags(groups)
         return groups.frame(columns)
 
     def _share_of_online(self, groups: Groups, shares: Sampled) -> Interval:
@@ -98,7 +109,8 @@ class Tabulator:
         low, high = (found.estimate + (end - found.estimate) * outside for end in (floor.low, floor.high))
         return found.at_least(Interval(found.estimate, low, high))
 
-    def _flags(self, groups: Groups) -> list[str]:
+    def flags(self, groups: Groups) -> list[str]:
+        """Why each group's figures rest mostly on the model, if they do."""
         people = self.data.panel_counts.people
         reasons = {
             "model only: no panelists": groups.total(people.sum(1)) == 0,

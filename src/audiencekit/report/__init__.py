@@ -1,1 +1,1 @@
-"""Results as charts, pages, workbooks and terminal text."""
+"""Results as pages, workbooks and terminal text."""

@@ -12,12 +12,12 @@ import matplotlib
 from jinja2 import Environment
 from markupsafe import Markup
 
+from audiencekit.charts.drawing.canvas import FONT
 from audiencekit.display.blocks import Block, Chart
 from audiencekit.display.markup import as_markup
 from audiencekit.display.styles import printable
 from audiencekit.progress import track
 from audiencekit.report.document import Report
-from audiencekit.report.drawing.canvas import FONT
 from audiencekit.report.method import record_facts
 
 PIXELS = 100  # to an inch of a chart

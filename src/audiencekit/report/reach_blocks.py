@@ -28,9 +28,13 @@ COLUMNS: dict[str, Sequence[Column]] = {
         *map(column, ("panelists", "flag")),
     ],
     "compare": [column("method"), *_intervals("incremental"), column("assumption")],
-    "frequency": [column("exposures", "At least"), *_intervals("tv", "online", "net", "gain")],
-    "delivery": [column("medium"), *_intervals("impressions", "grps", "average_frequency", "on_target_share")],
-    "build-up": [column("week_ending"), *_intervals("tv", "online", "net", "incremental")],
+    "frequency": [column("exposures", "At least"), *_intervals("tv", "online", "net", "gain"), column("flag")],
+    "delivery": [
+        column("medium"),
+        *_intervals("impressions", "grps", "average_frequency", "on_target_share"),
+        column("flag"),
+    ],
+    "build-up": [column("week_ending"), *_intervals("tv", "online", "net", "incremental"), column("flag")],
     "cost": [column("reach"), column("spend"), *_intervals("per_point", "per_thousand"), column("note")],
     "gain": [
         label("breakdown", "Breakdown"),
@@ -148,7 +152,7 @@ def definitions(table: str | None = None) -> Facts:
 
 def verdicts(fit: ReachFit) -> Verdicts:
     found = []
-    for number, row in enumerate(for_readers(fit, fit.diagnostics.checks).iter_rows(named=True), 1):
+    for number, row in enumerate(fit.diagnostics.checks.iter_rows(named=True), 1):
         text = row["verdict"]
         if row["estimate"] is not None:
             text += f" {_sentence(row['measure'])} is {row['estimate']:.2f},"
@@ -158,7 +162,7 @@ def verdicts(fit: ReachFit) -> Verdicts:
 
 
 def _grades(result: CampaignReach) -> Table:
-    checks = for_readers(result, grouped_table(result, View("checks")))
+    checks = grouped_table(result, View("checks"))
     wide, columns = pl.DataFrame({"campaign": list(result.fits)}), [label("campaign", "Campaign")]
     for place, rows in enumerate(checks.partition_by("check")):
         ratio, grade = f"ratio{place}", f"grade{place}"

@@ -83,10 +83,7 @@ def can_give(fit: ReachFit, table: str) -> bool:
 
 
 def for_readers(result: Reach, table: pl.DataFrame) -> pl.DataFrame:
-    """Without what would mislead: people where there is no census, and a pass where there was nothing to check."""
-    if {"check", "estimate", "grade"} <= set(table.columns):
-        unmeasured = pl.when(pl.col("estimate").is_null(), grade="pass")
-        table = table.with_columns(grade=unmeasured.then(pl.lit("n/a")).otherwise("grade"))
+    """Without numbers of people where there is no census, since they would mislead."""
     return table if fits_of(result)[0].campaign.data.cells.in_people else without_people(table)
 
 

@@ -78,7 +78,7 @@ def model_checks(data: ReachData, models: Models) -> pl.DataFrame:
 
 def _bias(data: ReachData, model: Model) -> Check:
     if not data.has_online_panel:
-        return Check(NO_BIAS.check, NO_BIAS.measure, "pass", "Not applicable: there is no online panel to borrow from.")
+        return Check(NO_BIAS.check, NO_BIAS.measure, "n/a", "Not applicable: there is no online panel to borrow from.")
     if not data.panel_counts.people[:, [INCREMENTAL, BOTH]].any() and not data.online_counts.people[:, REACHED].any():
         return Check(NO_BIAS.check, NO_BIAS.measure, "review", "Too little data to tell: nobody was reached online.")
     weights, rng = model.posterior.mixture.weights(OPEN_PRIOR), np.random.default_rng(0)

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from audiencekit.errors import InputError
+from audiencekit.errors import InputError, listed
 from audiencekit.reach.campaign import Campaign
-from audiencekit.reach.counts import Cells, Counts, Panel, ReachData
+from audiencekit.reach.counts import INCREMENTAL, Cells, Counts, Panel, ReachData
 from audiencekit.reach.inputs.census import to_population_mix
 from audiencekit.reach.inputs.exposures import Exposures, Request, column_exposures
 from audiencekit.reach.inputs.levels import Spelt
@@ -87,11 +87,20 @@ class Panels:
                 f"{lost:.0%} of the rows of {self.roster.source} were left out, and the rest stand for them."
             )
         if unobserved := self.cells.population @ self.cells.unobserved(panel.cell) / self.cells.population.sum():
+            levels = listed(self._unobserved_levels(panel), 5)
             warnings.append(
-                f"{unobserved:.1%} of the population has a level that no panelist has, so its reach is the model's "
-                "alone. Take those rows out of the census if the panel does not cover them."
+                f"Reach in {unobserved:.2%} of the population is the model's alone: no panelist has {levels}."
             )
+        if not (panel.outcome == INCREMENTAL).any():
+            warnings.append("No panelist was reached online and missed by TV, so incremental reach may well be zero.")
         return Record(warnings=tuple(warnings))
+
+    def _unobserved_levels(self, panel: Panel) -> list[str]:
+        return [
+            f'{demographic.name} "{demographic.levels[code]}"'
+            for demographic, codes in zip(self.cells.demographics, self.cells.codes.T, strict=True)
+            for code in np.setdiff1d(codes[self.cells.population > 0], codes[panel.cell])
+        ]
 
 
 def read_panels(

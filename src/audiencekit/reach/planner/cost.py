@@ -35,7 +35,7 @@ def _costs(campaign: Campaign, tabulator: Tabulator, groups: Groups, spend: Spen
         return groups.frame({"reach": [name] * len(groups), **finite, "note": notes})
 
     tables = []
-    flags = [flag and f"Treat with care ({flag})." for flag in tabulator.table(groups)["flag"]]
+    flags = [flag and f"Treat with care ({flag})." for flag in tabulator.flags(groups)]
     for name, spent in (("tv", spend.tv), ("online", spend.online), ("incremental", spend.online)):
         if spent is not None:
             reach, amount = figures[name], np.full(len(groups), spent, float)

@@ -79,4 +79,5 @@ def _delivery(splitter: Splitter, groups: Groups, medium: str, count: FloatArray
         "on_target_share": on_target.clipped(0, 1),
     }
     columns = {key: value[:, 0] for name, figure in figures.items() for key, value in figure.columns(name).items()}
-    return groups.frame({"medium": ["combined" if medium == "net" else medium] * len(groups), **columns})
+    media = ["combined" if medium == "net" else medium] * len(groups)
+    return groups.frame({"medium": media, **columns, "flag": splitter.tabulator.flags(groups)})

@@ -66,12 +66,11 @@ class Splitter:
             columns: dict[str, FloatArray] = {}
             for name, (ceiling, counted) in shares.items():
                 columns |= self._share(block, counted.astype(float), main[ceiling].high).columns(name)
-            rows = [
-                block.frame(
-                    {**{k: [v] * len(block) for k, v in step.items()}, **{k: v[:, n] for k, v in columns.items()}}
-                )
-                for n, step in enumerate(steps.iter_rows(named=True))
-            ]
+            rows, flags = [], self.tabulator.flags(block)
+            for place, step in enumerate(steps.iter_rows(named=True)):
+                labels = {name: [value] * len(block) for name, value in step.items()}
+                figures = {name: values[:, place] for name, values in columns.items()}
+                rows.append(block.frame({**labels, **figures, "flag": flags}))
             tables.append(block.interleaved(rows))
         return pl.concat(tables)
 

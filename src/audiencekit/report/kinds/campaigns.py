@@ -6,6 +6,7 @@ from functools import partial
 import polars as pl
 
 from audiencekit import charts
+from audiencekit.charts.drawing import reach as drawing
 from audiencekit.display.blocks import ENDS, Block, Chart, Section, Table, Text, column, label
 from audiencekit.display.styles import Style, counted
 from audiencekit.display.vocabulary import METHODS
@@ -14,7 +15,6 @@ from audiencekit.reach.comparison import comparison_table
 from audiencekit.reach.result import ReachFit
 from audiencekit.report import reach_parts, wording
 from audiencekit.report.document import Report
-from audiencekit.report.drawing import reach as drawing
 from audiencekit.report.reach_blocks import (
     caveats,
     definitions,

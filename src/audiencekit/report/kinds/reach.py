@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from audiencekit import charts
+from audiencekit.charts.drawing.canvas import MANY_ROWS
 from audiencekit.display.blocks import Block, Chart, Section, Text, Tile, Tiles
 from audiencekit.display.digests import in_points
 from audiencekit.display.styles import day, in_words
@@ -11,7 +12,6 @@ from audiencekit.display.vocabulary import METHODS
 from audiencekit.reach.result import ReachFit
 from audiencekit.report import reach_parts, wording
 from audiencekit.report.document import Report
-from audiencekit.report.drawing.canvas import MANY_ROWS
 from audiencekit.report.reach_blocks import groups_title, printed_sections, shown_table, table_section
 from audiencekit.report.reach_parts import MOST_CHARTED, OPTIONS, available, groupings
 from audiencekit.report.reach_tables import TABLES, can_give, for_readers

@@ -5,6 +5,8 @@ from typing import Any
 
 import polars as pl
 
+from audiencekit.charts.drawing import readership as drawing
+from audiencekit.charts.drawing.canvas import Easel
 from audiencekit.display import digests
 from audiencekit.display.blocks import Block, Chart, Facts, Section, Sheet, Table, Text, Tile, Tiles
 from audiencekit.display.styles import counted, day, in_words
@@ -15,8 +17,6 @@ from audiencekit.readership.schedule import GROSS_NOTE
 from audiencekit.record import Record
 from audiencekit.report import wording
 from audiencekit.report.document import Report
-from audiencekit.report.drawing import readership as drawing
-from audiencekit.report.drawing.canvas import Easel
 from audiencekit.report.readership_tables import ISSUES, TABLES, named_table, schedule_blocks, schedule_table, shown
 from audiencekit.report.readership_tables import readership_table as table
 from audiencekit.report.view import View

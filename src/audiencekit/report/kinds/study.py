@@ -4,13 +4,13 @@ from functools import partial
 
 import polars as pl
 
+from audiencekit.charts.drawing import study as drawing
 from audiencekit.display.blocks import Chart, Facts, Section, Sheet, Table, Text, column, label
 from audiencekit.display.styles import Style, counted
 from audiencekit.display.vocabulary import METHODS
 from audiencekit.reach.study.result import Study
 from audiencekit.report import wording
 from audiencekit.report.document import Report
-from audiencekit.report.drawing import study as drawing
 from audiencekit.report.view import View
 
 OPTIONS = ("table",)

@@ -4,16 +4,16 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from audiencekit.charts.drawing import reach as _reach
+from audiencekit.charts.drawing import readership as _readership
+from audiencekit.charts.drawing import study as _study
+from audiencekit.charts.drawing.canvas import Easel
 from audiencekit.display.digests import headline_series
 from audiencekit.errors import InputError, require_choice
 from audiencekit.reach.campaigns import CampaignReach
 from audiencekit.reach.groups import By
 from audiencekit.reach.result import ReachFit
 from audiencekit.reach.targets import Target, Targets
-from audiencekit.report.drawing import reach as _reach
-from audiencekit.report.drawing import readership as _readership
-from audiencekit.report.drawing import study as _study
-from audiencekit.report.drawing.canvas import Easel
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

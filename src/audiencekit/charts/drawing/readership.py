@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from audiencekit.report.drawing import canvas as ink
-from audiencekit.report.drawing.canvas import Easel, bars, points, scale, spaced, values
+from audiencekit.charts.drawing import canvas as ink
+from audiencekit.charts.drawing.canvas import Easel, bars, points, scale, spaced, values
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

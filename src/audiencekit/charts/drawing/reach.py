@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from rich.cells import cell_len
 
+from audiencekit.charts.drawing import canvas as ink
+from audiencekit.charts.drawing.canvas import Canvas, as_typed, bars, from_zero, points, scale, spaced, values
 from audiencekit.display.styles import printable
 from audiencekit.display.vocabulary import METHODS
-from audiencekit.report.drawing import canvas as ink
-from audiencekit.report.drawing.canvas import Canvas, as_typed, bars, from_zero, points, scale, spaced, values
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

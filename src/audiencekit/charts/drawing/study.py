@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from audiencekit.charts.drawing import canvas as ink
+from audiencekit.charts.drawing.canvas import Canvas, from_zero, points, scale, values
 from audiencekit.display.vocabulary import METHODS
-from audiencekit.report.drawing import canvas as ink
-from audiencekit.report.drawing.canvas import Canvas, from_zero, points, scale, values
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
