@@ -7,7 +7,9 @@ from rich.cells import cell_len
 
 import audiencekit as ak
 from audiencekit.cli.options import deliver
+from audiencekit.display.digests import study_digest
 from audiencekit.display.styles import Style, in_words, writer
+from audiencekit.display.text import as_text
 from audiencekit.report import reach_tables, readership_tables
 from audiencekit.report.view import View
 
@@ -152,3 +154,14 @@ def test_costs_by_group_name_the_group_and_repeat_its_flag(printed):
 
 def test_a_spend_given_in_millions_keeps_two_figures():
     assert [in_words(amount) for amount in (0.234, 3.14, 314, 314_159)] == ["0.23", "3.1", "310", "310,000"]
+
+
+def test_a_study_does_not_crown_a_method_on_a_gap_within_its_noise():
+    def said(noise, by_group):
+        figures = {"relative_rmse": [0.84, 0.85], "relative_rmse_error": noise, "group_relative_rmse": by_group}
+        table = pl.DataFrame({"campaign": "spring", "method": ["deir", "bayes"], **figures})
+        return as_text(study_digest(table))
+
+    assert "could be chance. By group, Bayesian model" in said(0.03, [0.4, 0.3])
+    assert "chance" not in said(0.001, [0.3, 0.4])
+    assert "By group," not in said(0.001, [0.3, 0.4])

@@ -182,7 +182,21 @@ def study_digest(table: pl.DataFrame) -> list[Block]:
         column("group_coverage", "Coverage by group"),
         column("total_coverage", "Coverage in total"),
     ]
-    return [Finding(text), Table(table, columns, "Errors are relative to the true incremental reach.")]
+    shown = Table(table, columns, "Errors are relative to the true incremental reach.")
+    return [Finding(text), *_study_doubts(table), shown]
+
+
+def _study_doubts(table: pl.DataFrame) -> list[Text]:
+    """What keeps the least error by cell from settling which method is best."""
+    noise = (pl.col("relative_rmse_error") ** 2).sum().sqrt() / pl.len()
+    means = table.group_by("method").agg(pl.mean("relative_rmse", "group_relative_rmse"), noise=noise)
+    best, *others = means.sort("relative_rmse", "method").rows(named=True)
+    doubts = []
+    if others and others[0]["relative_rmse"] - best["relative_rmse"] < 2 * max(best["noise"], others[0]["noise"]):
+        doubts.append("With this many replicates, that gap could be chance.")
+    if (by_group := means.sort("group_relative_rmse", "method")["method"][0]) != best["method"]:
+        doubts.append(f"By group, {METHODS.get(by_group, by_group)} had the least error.")
+    return [Text(" ".join(doubts))] if doubts else []
 
 
 def plan_digest(table: pl.DataFrame) -> list[Block]:

@@ -23,6 +23,7 @@ from audiencekit.report.workbook.cells import (
 
 WIDEST = 70  # of a column, and of the frozen ones together
 WIDEST_LABEL = 45  # so that one long name does not push the figures off the screen
+FOR_MACHINES = ("base_curve",)  # long, and not worth a taller row
 
 
 def write_tidy(sheet: Any, formats: Formats, frame: pl.DataFrame, wanted: Mapping[str, Style]) -> None:
@@ -32,7 +33,7 @@ def write_tidy(sheet: Any, formats: Formats, frame: pl.DataFrame, wanted: Mappin
     for place, (values, style) in enumerate(zip(frame, styles, strict=True)):
         look: dict[str, object] = {"font_color": MUTED} if values.name.endswith(ENDS) else {}
         width, widest = width_of(values, style), WIDEST_LABEL if style is Style.TEXT else WIDEST
-        if width > widest and style.is_text:
+        if width > widest and style.is_text and values.name not in FOR_MACHINES:
             look["text_wrap"] = True
             wrapping.append(place)
         columns.append(Cells.of(sheet, formats, values, style, frame, **look))
