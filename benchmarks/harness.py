@@ -4,7 +4,6 @@ A benchmark module has `run(folder, reference)`, which yields `Figure`s. `folder
 `reference` is the folder that holds checks/ (the R baselines) and data/ (the real surveys), or None.
 """
 
-import os
 import statistics
 import subprocess
 import sys
@@ -44,15 +43,22 @@ def seconds(call: Callable[[], object], repeats: int = 5) -> float:
     return statistics.median(times)
 
 
+# A child inherits its parent's peak memory, so a small process stands between the benchmark and the command.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
 def process(*command: object) -> tuple[float, float]:
     """A whole process's seconds and peak megabytes."""
-    start = time.perf_counter()
-    child = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        raise subprocess.CalledProcessError(child.returncode, child.args)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    done = subprocess.run([sys.executable, "-c", _MEASURE, *map(str, command)], capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    taken, memory = map(float, done.stdout.split())
+    return taken, memory
 
 
 def command_line(*arguments: object) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import audiencekit as ak
+from audiencekit.reach.threads import single_threaded
 from benchmarks.harness import Figure, command_line, seconds
 from benchmarks.panels import EIGHT, Market
 
@@ -23,6 +24,8 @@ def run(folder: Path, reference: Path | None) -> Iterator[Figure]:
         return statistics.median(seconds(call, repeats) for call in calls)
 
     deir, default = per_fit(usual, pairs, method="deir", intervals=False), per_fit(usual, pairs)
+    with single_threaded():
+        one_thread = per_fit(usual, pairs, method="deir", intervals=False)
     wide_pair = [wide.panels(scale=1)]
     wide_default = per_fit(wide, wide_pair, 3)
     yield Figure("deir fit without intervals, 96 cells", deir, "s")
@@ -61,6 +64,7 @@ def run(folder: Path, reference: Path | None) -> Iterator[Figure]:
     r_process = statistics.median(_in_r(reference, folder / "usual", usual)[1] for _ in range(3))
     yield Figure("R's DEIR fit, 96 cells", in_r, "s")
     yield Figure("deir without intervals, times faster than R", in_r / deir, "x", at_least=300)
+    yield Figure("the same with its folds in one thread", in_r / one_thread, "x")
     yield Figure("default with table and intervals, times faster than R", in_r / default, "x", at_least=150)
     wide_in_r, _ = _in_r(reference, folder / "wide", wide)
     yield Figure("default on 8 demographics, times faster than R", wide_in_r / wide_default, "x", at_least=10)

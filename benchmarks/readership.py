@@ -50,7 +50,6 @@ def _analyses(result: ak.IssueAudiences) -> dict[str, float]:
 def _full_size(folder: Path, reference: Path | None) -> Iterator[Figure]:
     readings, currency = _written(FULL, folder)
     series = FULL.titles * FULL.groups
-    # The commands go first, since a child process inherits the peak memory of its parent.
     first, second = folder / "first.csv", folder / "second.csv"
     command, memory = command_line("issues", readings, "--currency", currency, "--output", first)
     yield Figure("the command, with a currency", command, "s")

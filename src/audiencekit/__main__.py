@@ -1,3 +1,3 @@
-from audiencekit.cli import main
+from audiencekit.cli import run_process
 
-main()
+run_process()

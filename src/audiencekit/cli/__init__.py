@@ -1,5 +1,5 @@
 """The command line: arguments in, one library call, output out."""
 
-from audiencekit.cli.app import main
+from audiencekit.cli.app import main, run_process
 
-__all__ = ["main"]
+__all__ = ["main", "run_process"]

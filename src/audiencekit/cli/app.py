@@ -1,5 +1,6 @@
 """The commands, and what is common to running any of them."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -64,6 +65,13 @@ def _paths(value: object) -> Iterator[Path]:
     elif isinstance(value, list | tuple) or is_dataclass(value):
         for part in value if isinstance(value, list | tuple) else vars(value).values():
             yield from _paths(part)
+
+
+def run_process() -> None:
+    # Most objects belong to libraries and last to the end, so searching them for garbage is a fifth of a short run.
+    gc.set_threshold(50_000)
+    main()
+    gc.freeze()
 
 
 def main(words: Sequence[str] | None = None) -> None:

@@ -67,7 +67,8 @@ class Groups:
         """One row a group: its labels, then these columns, with null for NaN."""
         if clash := self.labels.keys() & columns.keys():
             raise InputError(f'The demographic "{clash.pop()}" has the name of a column in the results. Rename it.')
-        return pl.DataFrame({**self.labels, **columns}, nan_to_null=True)
+        named = {**self.labels, **columns}
+        return pl.DataFrame([pl.Series(name, values, nan_to_null=True) for name, values in named.items()])
 
     def interleaved(self, frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
         """Frames of one row a group, stacked so that each group's rows are together."""

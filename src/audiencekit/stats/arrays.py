@@ -13,6 +13,8 @@ NORMAL_95 = 1.959963984540054  # standard errors on each side of a 95% interval
 def ratio(numerator: ArrayLike, denominator: ArrayLike, empty: float = 0.0) -> FloatArray:
     """A quotient that is `empty` where the denominator is zero."""
     top, bottom = np.asarray(numerator, float), np.asarray(denominator, float)
+    if bottom.all():
+        return np.asarray(top / bottom)
     quotient: FloatArray = np.divide(
         top, bottom, out=np.full(np.broadcast(top, bottom).shape, empty), where=bottom != 0
     )

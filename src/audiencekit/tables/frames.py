@@ -119,9 +119,9 @@ def eager_columns(data: Any, name: str, wanted: Wanted) -> tuple[pl.DataFrame, O
     return frame, Origin(name, orders=orders, dropped=dropped)
 
 
-def collected(frame: nw.LazyFrame[Any], name: str) -> pl.DataFrame:
+def collected(frame: nw.LazyFrame[Any], name: str, **options: Any) -> pl.DataFrame:
     with engine_errors(name):
-        return frame.collect(backend="polars").to_polars()
+        return frame.collect(backend="polars", **options).to_polars()
 
 
 def collected_within_limit(frame: nw.LazyFrame[Any], name: str) -> pl.DataFrame:

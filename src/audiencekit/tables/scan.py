@@ -22,6 +22,7 @@ from audiencekit.tables.table import Table
 from audiencekit.tables.values import decimal_mark, labelled_numbers
 
 _SAMPLE_ROWS = 100_000  # from which a column of text shows its decimal mark
+_FEW_VALUES = 200_000
 
 
 class _TextStream:
@@ -57,8 +58,16 @@ class Scan:
     """`frame` holds the raw values. Reduce it in its engine, and give the result to `collect`."""
 
     def __init__(
-        self, numbered: nw.LazyFrame[Any], origin: Origin, source: Source, stream: _TextStream | None = None
+        self,
+        numbered: nw.LazyFrame[Any],
+        origin: Origin,
+        source: Source,
+        stream: _TextStream | None = None,
+        *,
+        small: bool = False,
     ) -> None:
+        # Polars' streaming engine takes longer to start than a small table takes to count.
+        self._options = {"engine": "in-memory"} if small else {}
         self._numbered, self._origin, self._source, self._stream = numbered, origin, source, stream
         self.name, columns = origin.name, numbered.columns
         self.columns = [column for column in columns if column != LINE]
@@ -106,7 +115,7 @@ class Scan:
     def fetch(self, frame: nw.LazyFrame[Any]) -> pl.DataFrame:
         """A small result with its values as they are stored."""
         try:
-            return collected(frame, self.name)
+            return collected(frame, self.name, **self._options)
         except InputError:
             if self._stream and self._stream.refusal:
                 raise self._stream.refusal from None
@@ -122,8 +131,13 @@ class Scan:
         return next(iter(self.fetch(nw.from_native(first))[LINE]), None)
 
 
-def scan_table(source: TableLike, role: str, columns: Iterable[str], optional: Iterable[str] = ()) -> Scan:
-    """As `read_table`, without loading Parquet, a large text file or an engine's frame."""
+def scan_table(
+    source: TableLike, role: str, columns: Iterable[str], optional: Iterable[str] = (), *, alone: bool = False
+) -> Scan:
+    """As `read_table`, without loading Parquet, a large text file or an engine's frame.
+
+    `alone` promises that no other source, which might be large, will be joined to it.
+    """
     source, wanted = as_source(source), Wanted(tuple(columns), tuple(optional))
     if lazy := open_lazy(source, role, wanted):
         return Scan(*lazy, source)
@@ -136,4 +150,4 @@ def scan_table(source: TableLike, role: str, columns: Iterable[str], optional: I
             return Scan(nw.from_native(stream.frame), origin, source, stream)
     else:
         frame, origin = load(source, role, wanted)
-    return Scan(nw.from_native(frame.lazy()), origin, source)
+    return Scan(nw.from_native(frame.lazy()), origin, source, small=alone and frame.height * frame.width <= _FEW_VALUES)

@@ -12,7 +12,7 @@ from audiencekit.reach.inputs.exposures import read_exposures
 from audiencekit.reach.inputs.joins import Lazy
 from audiencekit.reach.inputs.shapes import Columns, Counted, several
 from audiencekit.record import Dropped, Record
-from audiencekit.stats.arrays import FloatArray, IntArray
+from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray
 from audiencekit.tables import Scan, Table, TableLike, level_key, read_table, scan_table
 
 ROLE = "the online panel"
@@ -42,7 +42,7 @@ def wide_source(source: TableLike, columns: Columns, campaigns: Mapping[str | No
     """One row a person, and one column a campaign."""
     names = [column for choices in campaigns.values() for column in choices]
     required = [*columns.demographics, *(names if len(names) == 1 else [])]
-    scan = scan_table(source, ROLE, required, [*names, *several(columns.weight or ())])
+    scan = scan_table(source, ROLE, required, [*names, *several(columns.weight or ())], alone=True)
     column_of = {name: next(filter(scan.has, choices), choices[0]) for name, choices in campaigns.items()}
     present = list(dict.fromkeys(filter(scan.has, column_of.values())))
     if not present:
@@ -69,8 +69,8 @@ def wide_source(source: TableLike, columns: Columns, campaigns: Mapping[str | No
         blank = Dropped.some(scan.name, sums[rows, 0] @ np.isnan(count[:, 0]), f'a blank in "{column}"')
         return Sums(rows, sums[rows] * (count >= 0), sums[rows] * (count > 0), Record(dropped=blank))
 
-    once = np.isin(np.arange(len(reduced)), rows_of[present[0]])
-    record = table.record + scan_record(scan, columns, reduced.filter(once))
+    once = np.bincount(rows_of[present[0]], minlength=len(reduced)) > 0
+    record = table.record + scan_record(scan, columns, reduced, once)
     return OnlineSource(table, sums[:, 0] * once, campaign_sums, record)
 
 
@@ -144,12 +144,13 @@ def reduce_people(scan: Scan, people: Lazy, keys: Sequence[str], columns: Column
     return reduced, reduced.select(pl.col("_people", "_weight", "_squared").cast(pl.Float64)).to_numpy()
 
 
-def scan_record(scan: Scan, columns: Columns, reduced: pl.DataFrame) -> Record:
-    """From reduced rows that count everyone once."""
-    rows = int(reduced["_rows"].sum())
+def scan_record(scan: Scan, columns: Columns, reduced: pl.DataFrame, once: BoolArray) -> Record:
+    """`once` marks reduced rows that count everyone once."""
+    rows = int(reduced["_rows"].to_numpy()[once].sum())
     record = Record(inputs=(scan.as_input("online panel", rows),))
     if "_people" in reduced.columns:
-        return record + Record(dropped=Dropped.some(scan.name, rows - int(reduced["_people"].sum()), "a weight of 0"))
+        weightless = rows - int(reduced["_people"].to_numpy()[once].sum())
+        return record + Record(dropped=Dropped.some(scan.name, weightless, "a weight of 0"))
     if columns.weight is None:
         return record
     return record + Record(adjustments=(f'{scan.name} has no column "{columns.weight}", so its people count equally.',))

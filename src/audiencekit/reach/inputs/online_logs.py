@@ -73,7 +73,7 @@ def logged_source(logged: Logged, columns: Columns, request: Request, campaigns:
         return Sums(rows, sums[rows] * measured[rows, None], sums[rows] * ~measured[rows, None], Record())
 
     table = roster.as_table(reduced)
-    record = table.record + scan_record(roster, columns, reduced.filter(measured)) + record
+    record = table.record + scan_record(roster, columns, reduced, measured) + record
     return OnlineSource(table, sums[:, 0] * measured, campaign_sums, record)
 
 
