@@ -1,6 +1,7 @@
 """An online source of server-log size, against the engine's bare group-by."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -45,25 +46,33 @@ def run(folder: Path, reference: Path | None) -> Iterator[Figure]:
     _, memory = command_line("reach", folder / "panel.csv", folder / "large", *flags, "--weight=weight")
     yield Figure("audiencekit reach on 50 million Parquet rows, peak memory", memory, "MB", at_most=1024)
 
-    times: dict[str, list[tuple[float, float]]] = {"CSV": [], "roster and log": []}
+    yield from _people(folder, market, fit, flags)
+
+
+def _people(folder: Path, market: Market, fit: Callable[..., None], flags: list[str]) -> Iterator[Figure]:
+    """A million people and ten million, as one CSV file and as a roster and a log."""
+    csv, roster, log = (folder / name for name in ("online.csv", "roster.parquet", "log.parquet"))
+    times, memory = defaultdict(list), {}
+
+    def bare_join() -> None:
+        reached = pl.scan_parquet(log).select("person").unique()
+        reached.join(pl.scan_parquet(roster), on="person").group_by(*market.levels).len().collect()
+
+    def measure(name: str, source: object, *words: object) -> None:
+        times[name].append(seconds(partial(fit, source), 3))
+        memory[name] = command_line("reach", folder / "panel.csv", *words, *flags)[1]
+
     for size in (PART, 10 * PART):
         people = market.sample(size, 99)
-        people.drop("tv").write_csv(folder / "online.csv")
-        for name, frame in zip(("roster", "log"), as_log(people, ("online",)), strict=True):
-            frame.write_parquet(folder / f"{name}.parquet")
-        del people
-        for name, source, words in (
-            ("CSV", folder / "online.csv", [folder / "online.csv"]),
-            (
-                "roster and log",
-                ak.Logged(folder / "roster.parquet", folder / "log.parquet"),
-                [folder / "roster.parquet", "--online-log", folder / "log.parquet"],
-            ),
-        ):
-            times[name].append(
-                (seconds(partial(fit, source), 1), command_line("reach", folder / "panel.csv", *words, *flags)[1])
-            )
+        people.drop("tv").write_csv(csv)
+        measure("CSV", csv, csv)
+        for kind, person in (("numbers", pl.col("person")), ("text", pl.format("P{}", "person"))):
+            for path, frame in zip((roster, log), as_log(people, ("online",)), strict=True):
+                frame.with_columns(person=person).write_parquet(path)
+            measure(f"roster and log, IDs as {kind}", ak.Logged(roster, log), roster, "--online-log", log)
+            times[f"Polars' bare join, IDs as {kind}"].append(seconds(bare_join, 3))
     for name, (small, large) in times.items():
-        yield Figure(f"whole fit on 10 million people, {name}", large[0], "s")
-        yield Figure(f"{name}, ten times the rows", large[0] / small[0], "x", at_most=12)
-        yield Figure(f"audiencekit reach on 10 million people, {name}, peak memory", large[1], "MB")
+        yield Figure(f"10 million people, {name}", large, "s")
+        yield Figure("  over a tenth of the rows", large / small, "x", at_most=12 if name in memory else None)
+        if name in memory:
+            yield Figure("  the command's peak memory", memory[name], "MB")

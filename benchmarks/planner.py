@@ -68,7 +68,7 @@ def _tables(folder: Path, market: Market) -> Iterator[Figure]:
             *market.flags(folder),
         ]
         calls = {name: lambda fit=fit, method=method: getattr(fit(), method)("age") for name, method in TABLES.items()}
-        for name, call in (calls | {"checks": lambda fit=fit: fit().diagnostics}).items():
+        for name, call in (calls | {"checks": lambda fit=fit: fit().diagnostics.checks}).items():
             spend = ["--tv-spend=9e6", "--online-spend=5e5"] * (name == "cost")
             times[name].append((seconds(call, 1), *command_line(*command, *spend, "--by=age", f"--table={name}")))
     for name, (usual, tenfold) in times.items():

@@ -91,6 +91,10 @@ def _cores(paths: Sequence[Path]) -> Iterator[Figure]:
     yield Figure("study of 1,000 replicates and four methods, one core", one, "s")
     yield Figure("study on two cores / one, with the workers' start", one / first, "x", at_least=1.7)
     yield Figure("study on two cores / one, workers already started", one / again, "x", at_least=1.7)
+    words = ["study", *paths, "--tv", EXPOSURES["tv"], "--online", EXPOSURES["online"], "--replicates", 20]
+    words += ["--demographics", ",".join(DEMOGRAPHICS), "--ordered", ",".join(ORDERED)]
+    one, two = (command_line(*words, "--workers", workers)[0] for workers in (1, 2))
+    yield Figure("the whole command with coverage, 20 replicates, two cores / one", one / two, "x", at_least=1.7)
 
 
 def _sizes(paths: Sequence[Path]) -> Iterator[Figure]:

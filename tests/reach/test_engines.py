@@ -75,6 +75,16 @@ def test_a_roster_and_a_log(load):
     assert_same(found.table("age"), fit(cut, reached, weight="weight").table("age"))
 
 
+@pytest.mark.parametrize("kind", [pl.Int32, pl.String])
+def test_numbered_ids_join_as_their_texts_do(load, kind):
+    online = ONLINE.with_columns(person=pl.int_range(pl.len()))
+    log = log_of(online, ["online"])
+    log = pl.concat([log, log.head(2).with_columns(pl.col("person") + 10**6)]).cast({"person": kind})
+    found = fit(online_panel=ak.Logged(load(roster_of(online)), load(log)))
+    assert_same(found.table("age"), fit(online_panel=online).table("age"))
+    assert list(dropped(found).values()) == [2]
+
+
 def test_a_bad_weight_is_named(load):
     with pytest.raises(ak.InputError, match='column "weight" has "-1'):
         fit(online_panel=load(ONLINE.with_columns(weight=-1.5)), weight="weight")

@@ -1,30 +1,40 @@
 """Evidence on whether borrowing was justified, and on what it gained."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from audiencekit.reach.bayes.checks import assumption_checks
+from audiencekit.reach.bayes import BayesWorking, assumption_checks
 from audiencekit.reach.groups import Groups, select_groups
 from audiencekit.reach.table import Tabulator
 from audiencekit.stats.arrays import ratio
 from audiencekit.stats.intervals import wilson
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Diagnostics:
-    checks: pl.DataFrame  # the online panel's bias and the TV-online odds ratio, each with a grade and a verdict
-    gain: pl.DataFrame  # the effective sample size gained, for everyone and for a typical group of each demographic
+    _tabulator: Tabulator
 
+    @cached_property
+    def checks(self) -> pl.DataFrame:
+        """The online panel's bias and the TV-online odds ratio, each with a grade and a verdict."""
+        working = self._tabulator.estimate.working
+        return working.checks if isinstance(working, BayesWorking) else assumption_checks(self._tabulator.data)
 
-def diagnose(tabulator: Tabulator) -> Diagnostics:
-    cells = tabulator.data.cells
-    breakdowns = {"everyone": tabulator.everyone} | {
-        demographic.name: select_groups(cells, demographic.name) for demographic in cells.demographics
-    }
-    rows = [{"breakdown": name, **_gain(tabulator, groups)} for name, groups in breakdowns.items()]
-    return Diagnostics(assumption_checks(tabulator.data), pl.DataFrame(rows).fill_nan(None))
+    @cached_property
+    def gain(self) -> pl.DataFrame:
+        """The effective sample size gained, for everyone and for a typical group of each demographic."""
+        cells = self._tabulator.data.cells
+        breakdowns = {"everyone": self._tabulator.everyone} | {
+            demographic.name: select_groups(cells, demographic.name) for demographic in cells.demographics
+        }
+        rows = [{"breakdown": name, **_gain(self._tabulator, groups)} for name, groups in breakdowns.items()]
+        return pl.DataFrame(rows).fill_nan(None)
+
+    def __repr__(self) -> str:
+        return f"checks: {self.checks}\ngain: {self.gain}"
 
 
 def _gain(tabulator: Tabulator, groups: Groups) -> dict[str, float]:

@@ -81,9 +81,9 @@ class ReachFit(Displayed):
     @cached_property
     def diagnostics(self) -> "Diagnostics":
         """Verdicts on the paper's two assumptions, and the effective sample size gained."""
-        from audiencekit.reach.diagnostics import diagnose
+        from audiencekit.reach.diagnostics import Diagnostics
 
-        return diagnose(self.tabulator)
+        return Diagnostics(self.tabulator)
 
     @property
     def weights(self) -> dict[str, float]:

@@ -98,6 +98,10 @@ class Scan:
             number = number_expression(text, mark, stated=bool(self._source.decimal))
         return nw.when(number.is_finite()).then(number).alias(column)
 
+    def holds_integers(self, column: str) -> bool:
+        """Whether the column is stored as whole numbers that fit in 64 signed bits."""
+        return self._schema[column].is_integer() and self._schema[column] not in (nw.UInt64, nw.Int128, nw.UInt128)
+
     def identifier(self, column: str) -> nw.Expr:
         return identifier_expression(column, self._schema[column])
 

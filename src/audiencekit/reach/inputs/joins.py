@@ -28,10 +28,11 @@ def check_join(people: Lazy, entries: Lazy, fetch: Fetch, rows: int, roster: str
     """The log's rows whose "person" is not on the roster, out of all its `rows`."""
 
     def unpadded(frame: Lazy) -> Lazy:
-        return frame.with_columns(unpadded=nw.col("person").str.replace_all("^0+", "").str.to_lowercase())
+        text = nw.col("person").cast(nw.String)
+        return frame.with_columns(unpadded=text.str.replace_all("^0+", "").str.to_lowercase())
 
     strays = entries.select("person").join(people.select("person"), on="person", how="anti")
-    count, example = fetch(strays.select(rows=nw.len(), example=nw.col("person").min())).row(0)
+    count, example = fetch(strays.select(rows=nw.len(), example=nw.col("person").min().cast(nw.String))).row(0)
     if not count:
         return ()
     # An ID that matches but for its zeros or case was damaged on saving, unless the roster tells such IDs apart.

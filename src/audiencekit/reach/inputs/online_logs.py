@@ -31,7 +31,15 @@ def logged_source(logged: Logged, columns: Columns, request: Request, campaigns:
     roster = scan_table(
         logged.roster, ROLE, [logged.person, *columns.demographics, *days], several(columns.weight or ())
     )
-    everyone = weighted(roster, columns).with_columns(person=roster.identifier(logged.person))
+    required = [logged.person, *["date"] * bool(request.window), *["campaign"] * (campaigns > 1)]
+    logs = [scan_table(log, f"{ROLE}'s log", required, ["medium", "campaign", "count"]) for log in several(logged.log)]
+    # Whole numbers match exactly when their texts do, and join several times faster.
+    numbered = all(scan.holds_integers(logged.person) for scan in (roster, *logs))
+
+    def person(scan: Scan) -> nw.Expr:
+        return nw.col(logged.person).cast(nw.Int64) if numbered else scan.identifier(logged.person)
+
+    everyone = weighted(roster, columns).with_columns(person=person(roster))
     check_roster(everyone.select("person"), roster.fetch, roster.name, logged.person)
     people, record = _reporting(roster, everyone, logged)
     people = people.select(
@@ -40,12 +48,10 @@ def logged_source(logged: Logged, columns: Columns, request: Request, campaigns:
 
     names: dict[str, str] = {}
     parts = []
-    required = [logged.person, *["date"] * bool(request.window), *["campaign"] * (campaigns > 1)]
-    for source in several(logged.log):
-        log = scan_table(source, f"{ROLE}'s log", required, ["medium", "campaign", "count"])
+    for log in logs:
         if log.frame.implementation != roster.frame.implementation:
             raise InputError(f"{roster.name} and {log.name} are held by different engines. Load both into one.")
-        entries = log.frame.with_columns(person=log.identifier(logged.person))
+        entries = log.frame.with_columns(person=person(log))
         exposures, found, rows, dropped = _exposures(log, entries, request)
         dropped = check_join(everyone, entries, log.fetch, rows, roster.name, log.name) + dropped
         record += Record(inputs=(log.as_input("online panel's log", rows),), dropped=dropped)
