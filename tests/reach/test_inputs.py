@@ -135,3 +135,15 @@ def test_a_file_dense_with_symbols_keeps_them(tmp_path, level, encoding):
     text = PANEL.select(pl.col("age").replace("over 54", level), "tv", "online").write_csv()
     (tmp_path / "panel.csv").write_text(text, encoding=encoding)
     assert level in fit(tmp_path / "panel.csv", None, census=None, demographics="age").table("age")["age"]
+
+
+@pytest.mark.parametrize("typed", ["female.", "femael", "<b>female</b>"])
+def test_a_level_misspelt_in_one_census_row_is_refused(typed):
+    first = pl.int_range(pl.len()) == (pl.col("gender") == "female").arg_true().first()
+    with pytest.raises(ak.InputError, match='the same row for "female" is missing'):
+        fit(census=CENSUS.with_columns(gender=pl.when(first).then(pl.lit(typed)).otherwise("gender")))
+
+
+def test_a_real_level_that_the_panel_lacks_is_kept_however_it_is_spelt():
+    census = pl.concat([CENSUS, CENSUS.filter(region="west").with_columns(region=pl.lit("midwest"))])
+    assert fit(census=census).table("region").filter(region="midwest")["panelists"].item() == 0

@@ -1,16 +1,18 @@
 """A census of joint cells, and the adjustment of a panel's weights to a population."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
-from audiencekit.errors import InputError, listed
-from audiencekit.reach.counts import Cells, Counts
+from audiencekit.errors import InputError, listed, near_match
+from audiencekit.reach.counts import Cells, Counts, Demographic
 from audiencekit.reach.inputs.levels import BLANK, Spelt
 from audiencekit.reach.inputs.shapes import Columns
 from audiencekit.record import Record
-from audiencekit.stats.arrays import FloatArray, ratio, sum_by, unique_rows
+from audiencekit.stats.arrays import FloatArray, IntArray, ratio, sum_by, unique_rows
 from audiencekit.stats.raking import Margin, rake
 from audiencekit.tables import TableLike, level_key, read_table
 
@@ -54,6 +56,31 @@ def read_census(source: TableLike, columns: Columns) -> Census:
     over = f" over {listed(others)}" if others else ""
     note = f"{table.name} was summed{over} from {len(table):,} rows to {cells:,} cells, {population.sum():,.0f} in all."
     return Census(spelt, population, table.record + Record(adjustments=(note,)))
+
+
+def refuse_misspelt_level(
+    census: Census, demographics: Sequence[Demographic], codes: IntArray, panel: IntArray
+) -> None:
+    """A level that no panelist has, whose rows are just those that a level spelt much like it lacks."""
+    for place, (demographic, level) in enumerate(zip(demographics, panel.T, strict=True)):
+        panelists = np.bincount(level[level >= 0], minlength=len(demographic.levels))
+        if panelists.all():
+            continue
+        cells, occupied = set(map(tuple, codes.tolist())), set(map(tuple, panel.tolist()))
+        for stray, meant in product(np.flatnonzero(panelists == 0), np.flatnonzero(panelists)):
+            typed, other = demographic.levels[stray], demographic.levels[meant]
+            if not _spelt_alike(typed, other):
+                continue
+            rows = np.flatnonzero(codes[:, place] == stray)
+            corrected = {(*cell[:place], meant, *cell[place + 1 :]) for cell in codes[rows].tolist()}
+            if corrected & occupied and not corrected & cells:
+                problem = f'No panelist has that level, and the same row for "{other}" is missing. Use one spelling.'
+                census.spelt.table.refuse(demographic.name, int(rows[0]), problem)
+
+
+def _spelt_alike(typed: str, other: str) -> bool:
+    same_numbers = re.findall(r"\d+", typed) == re.findall(r"\d+", other)
+    return same_numbers and (level_key(other) in level_key(typed) or bool(near_match(typed, [other])))
 
 
 def to_population_mix(cells: Cells, counts: Counts, name: str) -> tuple[FloatArray, Record]:

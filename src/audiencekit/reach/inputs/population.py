@@ -6,7 +6,7 @@ import numpy as np
 
 from audiencekit.errors import InputError, listed
 from audiencekit.reach.counts import Demographic
-from audiencekit.reach.inputs.census import LARGEST_SHARES_TOTAL, read_census
+from audiencekit.reach.inputs.census import LARGEST_SHARES_TOTAL, read_census, refuse_misspelt_level
 from audiencekit.reach.inputs.levels import BLANK, UNKNOWN, Spelt
 from audiencekit.reach.inputs.margins import rake_to_margins
 from audiencekit.reach.inputs.roster import Roster, read_roster
@@ -83,4 +83,5 @@ def read_population(
     roster = read_roster(panel, codes, columns, logged)
     for reason, rows in population.left_out(spelt, codes, np.ones(len(codes))).items():
         roster = roster.without(rows[roster.row], reason)
+    refuse_misspelt_level(joint, demographics, population.codes, codes)
     return population, roster
