@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import narwhals as nw
 import polars as pl
 import pyreadstat
@@ -86,3 +89,17 @@ def test_parquet_parts_that_disagree_are_refused(tmp_path):
     scan = scan_table(tmp_path, "online panel", ["age"])
     with pytest.raises(InputError, match="cannot be read"):
         scan.collect(scan.frame)
+
+
+def test_a_missing_extra_gives_the_command_that_installs_it():
+    pytest.importorskip("duckdb")
+    code = """
+import sys
+sys.modules["pyarrow"] = None
+import duckdb
+from audiencekit.tables import read_table
+read_table(duckdb.sql("select 1 as age"), "the panel", ["age"])
+"""
+    message = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr.splitlines()[-1]
+    assert "InputError" in message
+    assert 'pip install ".[duckdb]"' in message
