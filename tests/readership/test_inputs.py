@@ -160,3 +160,16 @@ def test_bands_come_out_in_their_natural_order():
 def test_bad_options_are_refused(options, words):
     with pytest.raises(ak.InputError, match=words):
         ak.issue_audiences(table_1(), **options)
+
+
+def test_an_issue_with_a_mistyped_year_makes_no_other_issue_final():
+    readings = Survey(in_field=True).draw(0).drop("truth")
+    tenth = pl.col("issue_date") == readings["issue_date"].unique().sort()[10]
+    mistyped = readings.with_columns(
+        issue_date=pl.when(tenth).then(pl.col("issue_date").dt.offset_by("1y")).otherwise("issue_date")
+    )
+    expected, found = (
+        ak.issue_audiences(each).table().filter(status="provisional")["issue_date"] for each in (readings, mistyped)
+    )
+    assert len(expected) == 7
+    assert found.to_list() == expected.to_list()

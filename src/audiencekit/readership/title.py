@@ -13,6 +13,7 @@ from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray
 
 DateArray = NDArray[np.datetime64]
 
+LONGEST_PAUSE = 26  # weeks
 MOST_ISSUES = 3_000
 MOST_WORK = 10_000_000  # series × issues × weeks², which is what the fit's memory grows with
 
@@ -49,7 +50,7 @@ class Title:
         starts = _calendar_weeks(dates)
         if _counts_calendar_weeks(measured, starts):
             raise Unestimable('its "week" rises with the issue date, like a week of the year: count from publication')
-        age = (starts + (measured * weeks).max(1)).max() - starts  # of each issue, in the latest survey week
+        age = _ages(starts, starts + (measured * weeks).max(1))
         final_week = final_week or _usual_last_week(measured, starts[:, None] + weeks)
         last = (measured * weeks)[:, :final_week].max(1)
         # An issue dropped from the survey in the first half of its run never becomes final.
@@ -94,6 +95,14 @@ class Title:
 def _calendar_weeks(dates: DateArray) -> IntArray:
     """Weeks that run from Monday to Sunday. Day 0 was a Thursday."""
     return (dates.astype(np.int64) + 3) // 7
+
+
+def _ages(starts: IntArray, ends: IntArray) -> IntArray:
+    """Of each issue, in the latest survey week. `ends` are the weeks in which they were last measured."""
+    if len(starts) > 1 and starts[-1] - ends[:-1].max() > LONGEST_PAUSE:
+        # A lone issue so late may have a mistyped year, and figures that become final are frozen.
+        return np.append(ends[:-1].max() - starts[:-1], ends[-1] - starts[-1])
+    return np.asarray(ends.max() - starts)
 
 
 def _usual_last_week(measured: BoolArray, survey_weeks: IntArray) -> int:
