@@ -1,9 +1,11 @@
 import shlex
+import sys
 
 import polars as pl
 import pytest
 
 from audiencekit.cli import main
+from audiencekit.cli.demo import run_demo
 from audiencekit.demo.campaigns import campaign_files
 
 # Table 2.1 of Chen et al., in percent: online, TV and incremental reach in the panel, online reach in the online panel.
@@ -44,6 +46,17 @@ def test_the_demo_writes_its_reports_and_prints_commands_that_repeat_it(tmp_path
         again = capsys.readouterr().out
         assert again.strip()
         assert again in printed
+
+
+def test_the_demo_holds_back_nothing_that_a_command_says_while_it_works(tmp_path, capsys):
+    seen = []
+
+    def run(*words):
+        print("Compiling", file=sys.stderr)
+        seen.append(capsys.readouterr().err)
+
+    run_demo(tmp_path, run)
+    assert set(seen) == {"Compiling\n"}
 
 
 def test_the_demo_leaves_an_edited_template_alone(tmp_path, capsys):

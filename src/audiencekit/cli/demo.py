@@ -1,11 +1,7 @@
 """audiencekit demo"""
 
-import io
-import re
 import shlex
-import sys
 from collections.abc import Callable
-from contextlib import redirect_stderr
 from pathlib import Path
 
 from audiencekit.errors import InputError
@@ -13,20 +9,16 @@ from audiencekit.errors import InputError
 
 def run_demo(folder: Path, run: Callable[..., None]) -> None:
     """`run` takes the words of a command, so that what is printed is exactly what ran."""
+    from audiencekit.report.terminal import each_note_once
+
     _write_files(folder)
     print(f"Wrote synthetic files to {folder}. Their people, magazines and spend are invented. Use them as templates.")
 
-    said: set[str] = set()
+    with each_note_once():
+        _run_commands(folder, run)
 
-    def run_without_repeats(*words: str) -> None:
-        with redirect_stderr(io.StringIO()) as captured:
-            run(*words)
-        # A note's further lines are indented.
-        notes = [note for note in re.findall(r"^\S.*(?:\n .*)*", captured.getvalue(), re.MULTILINE) if note not in said]
-        said.update(notes)
-        if notes:
-            print("", *notes, sep="\n", file=sys.stderr, flush=True)
 
+def _run_commands(folder: Path, run: Callable[..., None]) -> None:
     def file(name: str) -> str:
         return str(folder / name)
 
@@ -41,12 +33,12 @@ def run_demo(folder: Path, run: Callable[..., None]) -> None:
         ("Synthetic magazines", [*issues, "--table", "titles"]),
     ):
         print(f"\n== {heading} ==\n$ {shlex.join(['audiencekit', *words])}\n", flush=True)
-        run_without_repeats(*words)
+        run(*words)
 
     print("\n== Reports: add --output to a command ==", flush=True)
     for job, words in (("reach", chrome), ("issues", issues)):
         for report in (file(f"{job}.html"), file(f"{job}.xlsx")):
-            run_without_repeats(*words, "--output", report)
+            run(*words, "--output", report)
             print(f"Saved {report}", flush=True)
 
 

@@ -1,7 +1,9 @@
 """Results as text."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TextIO
 
 from audiencekit.display.blocks import Block, Facts, Section
@@ -11,6 +13,18 @@ from audiencekit.report.method import dropped_in_words, whole_record
 from audiencekit.report.view import View
 
 MOST_NOTES = 8  # of each kind
+
+_said: ContextVar[set[tuple[str, str]]] = ContextVar("notes_said")
+
+
+@contextmanager
+def each_note_once() -> Iterator[None]:
+    """For several commands on the same files, whose notes would repeat."""
+    token = _said.set(set())
+    try:
+        yield
+    finally:
+        _said.reset(token)
 
 
 def show(result: Result, view: View) -> None:
@@ -32,7 +46,9 @@ def show_notes(result: Result, view: View, *, after_text: bool) -> None:
         from audiencekit.readership.schedule import GROSS_NOTE
 
         notes.append(("Note", GROSS_NOTE))
-    if notes:
+    said = _said.get(set())
+    if notes := [note for note in notes if note not in said]:
+        said.update(notes)
         _print([Facts(notes)], sys.stderr, "\n" * after_text)
 
 
