@@ -166,12 +166,14 @@ def issues_digest(table: pl.DataFrame) -> list[Block]:
 
 
 def study_digest(table: pl.DataFrame) -> list[Block]:
-    means = table.group_by("method").agg(pl.mean("relative_rmse")).sort("relative_rmse", "method").rows()
-    (best, error), campaigns = means[0], table["campaign"].n_unique()
-    claim = "had the least error by demographic cell:" if len(means) > 1 else "had an error by demographic cell of"
-    text = f"{METHODS.get(best, best)} {claim} {error:.0%} of the true incremental reach"
+    noise = (pl.col("relative_rmse_error") ** 2).sum().sqrt() / pl.len()
+    means = table.group_by("method").agg(pl.mean("relative_rmse", "group_relative_rmse"), noise=noise)
+    ranked = means.sort("relative_rmse", "method").with_columns(name=pl.col("method").replace(METHODS)).rows(named=True)
+    (best, *others), campaigns = ranked, table["campaign"].n_unique()
+    claim = "had the least error by demographic cell:" if others else "had an error by demographic cell of"
+    text = f"{best['name']} {claim} {best['relative_rmse']:.0%} of the true incremental reach"
     text += f" on average over {campaigns:,} campaigns" if campaigns > 1 else ""
-    text += f", against {means[1][1]:.0%} for the next, {METHODS.get(means[1][0], means[1][0])}." if means[1:] else "."
+    text += f", against {others[0]['relative_rmse']:.0%} for the next, {others[0]['name']}." if others else "."
     columns = [
         label("campaign", "Campaign"),
         column("method"),
@@ -183,19 +185,17 @@ def study_digest(table: pl.DataFrame) -> list[Block]:
         column("total_coverage", "Coverage in total"),
     ]
     shown = Table(table, columns, "Errors are relative to the true incremental reach.")
-    return [Finding(text), *_study_doubts(table), shown]
+    return [Finding(text), *_study_doubts(ranked), shown]
 
 
-def _study_doubts(table: pl.DataFrame) -> list[Text]:
+def _study_doubts(ranked: Sequence[Row]) -> list[Text]:
     """What keeps the least error by cell from settling which method is best."""
-    noise = (pl.col("relative_rmse_error") ** 2).sum().sqrt() / pl.len()
-    means = table.group_by("method").agg(pl.mean("relative_rmse", "group_relative_rmse"), noise=noise)
-    best, *others = means.sort("relative_rmse", "method").rows(named=True)
+    best, *others = ranked
     doubts = []
     if others and others[0]["relative_rmse"] - best["relative_rmse"] < 2 * max(best["noise"], others[0]["noise"]):
         doubts.append("With this many replicates, that gap could be chance.")
-    if (by_group := means.sort("group_relative_rmse", "method")["method"][0]) != best["method"]:
-        doubts.append(f"By group, {METHODS.get(by_group, by_group)} had the least error.")
+    if (by_group := min(ranked, key=lambda row: (row["group_relative_rmse"], row["method"]))) is not best:
+        doubts.append(f"By group, {by_group['name']} had the least error.")
     return [Text(" ".join(doubts))] if doubts else []
 
 

@@ -22,7 +22,7 @@ from audiencekit.tables.table import Table
 from audiencekit.tables.values import decimal_mark, labelled_numbers
 
 _SAMPLE_ROWS = 100_000  # from which a column of text shows its decimal mark
-_FEW_VALUES = 200_000
+_FEW_VALUES = 200_000  # rows × columns of a table that counts as small
 
 
 class _TextStream:

@@ -60,7 +60,8 @@ def _delivery(splitter: Splitter, groups: Groups, medium: str, count: FloatArray
     exposures = count[:, None]
     per_head, overall = splitter.split(groups, exposures), splitter.split(everyone, exposures)
     mass = splitter.mass(groups)
-    error = splitter.error(groups, mass, exposures)
+    borrowing = splitter.borrowing_error(groups, mass, exposures)
+    error = np.hypot(splitter.standard_error(mass, exposures), borrowing)
     rating = splitter.widened(per_head, error)
 
     reach = splitter.split(groups, (exposures > 0).astype(float))
@@ -69,7 +70,7 @@ def _delivery(splitter: Splitter, groups: Groups, medium: str, count: FloatArray
     part = (groups.population / everyone.population)[:, None]
     relative = per_head.over(overall)
     beyond_everyone = splitter.standard_error(mass - relative.estimate * splitter.mass(everyone), exposures)
-    beyond_everyone = np.hypot(beyond_everyone, splitter.borrowing_error(groups, mass, exposures))
+    beyond_everyone = np.hypot(beyond_everyone, borrowing)
     on_target = splitter.widened(relative, ratio(beyond_everyone, overall.estimate)).scaled(part)
 
     figures = {

@@ -132,7 +132,7 @@ class Splitter:
         error: FloatArray = np.sqrt(gap**2 + variance)
         return error
 
-    def error(self, groups: Groups, mass: FloatArray, quantities: FloatArray) -> FloatArray:
+    def _error(self, groups: Groups, mass: FloatArray, quantities: FloatArray) -> FloatArray:
         """From having only a sample of donors, and from borrowing some."""
         both: FloatArray = np.hypot(
             self.standard_error(mass, quantities), self.borrowing_error(groups, mass, quantities)
@@ -142,7 +142,7 @@ class Splitter:
     def _share(self, groups: Groups, counted: FloatArray, ceiling: FloatArray) -> Interval:
         mass = self.mass(groups)
         batches = np.array_split(counted, range(BATCH, counted.shape[1], BATCH), axis=1)
-        parts = [self.widened(self.split(groups, batch), self.error(groups, mass, batch)) for batch in batches]
+        parts = [self.widened(self.split(groups, batch), self._error(groups, mass, batch)) for batch in batches]
         estimate, low, high = np.concatenate([(part.estimate, part.low, part.high) for part in parts], axis=2).clip(
             0, 1
         )
