@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import audiencekit as ak
-from audiencekit.reach.threads import single_threaded
+from audiencekit.reach.paper.threads import single_threaded
 from benchmarks.harness import Figure, command_line, seconds
 from benchmarks.panels import EIGHT, Market
 

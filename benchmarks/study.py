@@ -12,14 +12,14 @@ from threadpoolctl import threadpool_limits
 
 import audiencekit as ak
 from audiencekit.demo.campaigns import campaign_files
-from audiencekit.reach.groups import select_groups
 from audiencekit.reach.inputs.exposures import Request
 from audiencekit.reach.inputs.panels import read_panels
 from audiencekit.reach.inputs.shapes import Columns
 from audiencekit.reach.methods import estimator
+from audiencekit.reach.model.groups import select_groups
+from audiencekit.reach.paper.threads import single_threaded
 from audiencekit.reach.study.population import Population
 from audiencekit.reach.study.replicate import Experiment
-from audiencekit.reach.threads import single_threaded
 from benchmarks.harness import Figure, command_line, seconds
 
 DEMOGRAPHICS, ORDERED = ["age", "gender", "education", "employed"], ["age", "education"]

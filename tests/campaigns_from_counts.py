@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from audiencekit.reach.counts import Cells, Counts, Demographic, Panel, ReachData
+from audiencekit.reach.model.counts import Cells, Counts, Demographic, Panel, ReachData
 
 
 def cells_of(levels=(5, 2, 3), codes=None, population=None):

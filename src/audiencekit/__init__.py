@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from audiencekit import charts
     from audiencekit.reach.api import campaign_reach, incremental_reach
     from audiencekit.reach.inputs.shapes import Counted, Logged, Margins
-    from audiencekit.reach.planning import plan_panels
-    from audiencekit.reach.result import ReachFit
+    from audiencekit.reach.paper.deir_options import DeirOptions
+    from audiencekit.reach.paper.panel_sizes import plan_panels
+    from audiencekit.reach.results.reach_fit import ReachFit
     from audiencekit.reach.study.api import reach_study
-    from audiencekit.reach.trees_options import DeirOptions
     from audiencekit.readership.api import issue_audiences
     from audiencekit.readership.result import IssueAudiences
     from audiencekit.readership.sizing import survey_size
@@ -34,14 +34,14 @@ _HOMES: dict[str, str] = {
     "reach_study": "reach.study.api",
     "incremental_reach": "reach.api",
     "campaign_reach": "reach.api",
-    "ReachFit": "reach.result",
+    "ReachFit": "reach.results.reach_fit",
     "Logged": "reach.inputs.shapes",
     "Counted": "reach.inputs.shapes",
     "Margins": "reach.inputs.shapes",
     "save": "report.files",
     "enriched_regression": "regression.api",
-    "plan_panels": "reach.planning",
-    "DeirOptions": "reach.trees_options",
+    "plan_panels": "reach.paper.panel_sizes",
+    "DeirOptions": "reach.paper.deir_options",
 }
 
 __all__ = [

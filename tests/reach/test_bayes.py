@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from audiencekit.reach.bayes import bayes
 from audiencekit.reach.bayes.effective import weight_scale
-from audiencekit.reach.counts import BOTH, INCREMENTAL, TV_ONLY, Panel
+from audiencekit.reach.model.counts import BOTH, INCREMENTAL, TV_ONLY, Panel
 from audiencekit.stats.arrays import NORMAL_95
 from audiencekit.stats.intervals import wilson
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from audiencekit.reach.closed_forms import ASSUMPTIONS, closed_forms
-from audiencekit.reach.counts import Cells, Counts, Demographic, Panel, ReachData
+from audiencekit.reach.model.counts import Cells, Counts, Demographic, Panel, ReachData
+from audiencekit.reach.paper.closed_forms import ASSUMPTIONS, closed_forms
 
 
 def reach_data(cell, outcome, online_cell, reached, *, weight=None, household=None, online_weight=None):

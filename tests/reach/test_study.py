@@ -13,13 +13,13 @@ from polars.testing import assert_frame_equal
 from audiencekit import DeirOptions, InputError, reach_study
 from audiencekit.cli.app import main
 from audiencekit.reach.fitting import Settings, fit_estimate
-from audiencekit.reach.groups import select_groups
 from audiencekit.reach.inputs.exposures import Request
 from audiencekit.reach.inputs.panels import read_panels
 from audiencekit.reach.inputs.shapes import Columns
+from audiencekit.reach.model.groups import select_groups
+from audiencekit.reach.model.tabulator import Tabulator
 from audiencekit.reach.study.population import Population
 from audiencekit.reach.study.replicate import Experiment
-from audiencekit.reach.table import Tabulator
 
 DEMOGRAPHICS = ["age", "gender"]
 SMALL = {"demographics": DEMOGRAPHICS, "panel_size": 600, "online_panel_size": 1500, "workers": 1}

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from campaigns_from_counts import CELLS, campaign, cells_of, true_shares
 
-from audiencekit.reach.counts import BOTH, INCREMENTAL, NEITHER, TV_ONLY, Counts
-from audiencekit.reach.trees import deir, fusion, odds_ratio_fusion, panel_only
-from audiencekit.reach.trees_options import DeirOptions
+from audiencekit.reach.model.counts import BOTH, INCREMENTAL, NEITHER, TV_ONLY, Counts
+from audiencekit.reach.paper.deir_options import DeirOptions
+from audiencekit.reach.paper.trees import deir, fusion, odds_ratio_fusion, panel_only
 
 GENERAL = partial(deir, options=DeirOptions(("D1", "D2", "D3"), resample_online=True))
 every_method = pytest.mark.parametrize(

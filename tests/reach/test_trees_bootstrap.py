@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from campaigns_from_counts import campaign, cells_of
 
-from audiencekit.reach.counts import INCREMENTAL, Counts, Panel
-from audiencekit.reach.threads import single_threaded
-from audiencekit.reach.trees import bootstrap, deir, fusion, odds_ratio_fusion, panel_only
-from audiencekit.reach.trees.sample import FOLDS, OnlineFolds, Sample
+from audiencekit.reach.model.counts import INCREMENTAL, Counts, Panel
+from audiencekit.reach.paper.threads import single_threaded
+from audiencekit.reach.paper.trees import bootstrap, deir, fusion, odds_ratio_fusion, panel_only
+from audiencekit.reach.paper.trees.sample import FOLDS, OnlineFolds, Sample
 from audiencekit.stats.tree import PEOPLE, TOTAL
 
 SMALL = campaign(cells_of((3, 2)), sizes=(400, 900))
@@ -67,8 +67,8 @@ def test_ctrl_c_stops_running_resamples_and_starts_no_more():
 import os, signal, threading
 signal.signal(signal.SIGINT, signal.default_int_handler)
 from campaigns_from_counts import campaign
-from audiencekit.reach.trees.bootstrap import bootstrap
-from audiencekit.reach.trees.sample import SAW_TV
+from audiencekit.reach.paper.trees.bootstrap import bootstrap
+from audiencekit.reach.paper.trees.sample import SAW_TV
 
 started = []
 

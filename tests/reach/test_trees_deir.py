@@ -10,11 +10,11 @@ import pytest
 from campaigns_from_counts import campaign, true_shares
 
 import audiencekit as ak
-from audiencekit.reach.counts import INCREMENTAL, Demographic
-from audiencekit.reach.trees import deir
-from audiencekit.reach.trees.blending import COLUMNS, blend, weight_grid
-from audiencekit.reach.trees.sample import FOLDS, Sample
-from audiencekit.reach.trees.wording import segment_in_words
+from audiencekit.reach.model.counts import INCREMENTAL, Demographic
+from audiencekit.reach.paper.trees import deir
+from audiencekit.reach.paper.trees.blending import COLUMNS, blend, weight_grid
+from audiencekit.reach.paper.trees.sample import FOLDS, Sample
+from audiencekit.reach.paper.trees.wording import segment_in_words
 from audiencekit.stats.tree import Limits, cross_validate, features_of, grow, locate, pruning_sequence
 
 ALL = ("D1", "D2", "D3")

@@ -10,10 +10,10 @@ from audiencekit.charts.drawing import study as _study
 from audiencekit.charts.drawing.canvas import Easel
 from audiencekit.display.digests import headline_series
 from audiencekit.errors import InputError, require_choice
-from audiencekit.reach.campaigns import CampaignReach
-from audiencekit.reach.groups import By
-from audiencekit.reach.result import ReachFit
-from audiencekit.reach.targets import Target, Targets
+from audiencekit.reach.model.groups import By
+from audiencekit.reach.model.targets import Target, Targets
+from audiencekit.reach.results.campaign_reach import CampaignReach
+from audiencekit.reach.results.reach_fit import ReachFit
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

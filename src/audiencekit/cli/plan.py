@@ -54,7 +54,7 @@ def plan(
     --margin and both costs give the cheapest mix.
     --budget and both costs give the most precise mix.
     """
-    from audiencekit.reach.planning import plan_panels
+    from audiencekit.reach.paper.panel_sizes import plan_panels
 
     typed = {**vars(levels), "margin": margin}
     shares: dict[str, Any] = {name: share(f"--{name.replace('_', '-')}", text) for name, text in typed.items()}

@@ -11,7 +11,7 @@ from audiencekit.cli.panels import LogOptions, PanelOptions
 from audiencekit.errors import InputError
 
 if TYPE_CHECKING:
-    from audiencekit.reach.trees_options import DeirOptions
+    from audiencekit.reach.paper.deir_options import DeirOptions
 
 TableName = Literal[
     "reach", "compare", "frequency", "delivery", "build-up", "cost", "checks", "gain", "segments", "cross-validation"
@@ -29,7 +29,7 @@ class MethodOptions:
     """For deir, bootstrap the online panel in each fold."""
 
     def chosen(self) -> "str | DeirOptions":
-        from audiencekit.reach.trees_options import DeirOptions
+        from audiencekit.reach.paper.deir_options import DeirOptions
 
         if self.data_sets is None and not self.resample_online:
             return self.method

@@ -10,7 +10,7 @@ from audiencekit.cli.options import Intervals, Output, Reading, Seed, deliver, n
 from audiencekit.cli.panels import LogOptions, PanelOptions
 
 if TYPE_CHECKING:
-    from audiencekit.reach.trees_options import DeirOptions
+    from audiencekit.reach.paper.deir_options import DeirOptions
 
 
 @Parameter(name="*", group="Simulation")
@@ -72,7 +72,7 @@ def study(
 
 
 def _variant(text: str) -> "DeirOptions":
-    from audiencekit.reach.trees_options import DeirOptions
+    from audiencekit.reach.paper.deir_options import DeirOptions
 
     parts = [part.strip() for part in text.split("+")]
     data_sets = tuple(part for part in parts if part.lower() != "resampled")

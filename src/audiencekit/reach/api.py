@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from audiencekit.errors import InputError, near_match
 from audiencekit.progress import track
-from audiencekit.reach.campaigns import CampaignReach
 from audiencekit.reach.fitting import Settings
 from audiencekit.reach.inputs.exposures import Request
 from audiencekit.reach.inputs.panels import Panels, read_panels
 from audiencekit.reach.inputs.shapes import Columns, Counted, Logged, Margins, Ordered, Window, several
+from audiencekit.reach.paper.deir_options import DeirOptions
 from audiencekit.reach.planner.spend import Spend
-from audiencekit.reach.result import ReachFit, fit_campaign
-from audiencekit.reach.trees_options import DeirOptions
+from audiencekit.reach.results.campaign_reach import CampaignReach
+from audiencekit.reach.results.reach_fit import ReachFit, fit_campaign
 from audiencekit.record import Record
 from audiencekit.tables import TableLike, level_key, read_table
 

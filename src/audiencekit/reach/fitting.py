@@ -6,11 +6,11 @@ from numbers import Integral
 import numpy as np
 
 from audiencekit.errors import InputError, require_choice
-from audiencekit.reach.counts import ReachData
-from audiencekit.reach.currency import match_tv_reach
-from audiencekit.reach.estimate import Estimate
+from audiencekit.reach.adjust.official_reach import match_tv_reach
 from audiencekit.reach.methods import METHODS, estimator
-from audiencekit.reach.trees_options import DeirOptions
+from audiencekit.reach.model.counts import ReachData
+from audiencekit.reach.model.estimate import Estimate
+from audiencekit.reach.paper.deir_options import DeirOptions
 from audiencekit.record import Record
 
 

@@ -5,10 +5,16 @@ from functools import partial
 from importlib import import_module
 
 from audiencekit.errors import InputError, require_choice
-from audiencekit.reach.estimate import Estimate
+from audiencekit.reach.model.estimate import Estimate
 
 # Each estimator's package is imported on first use, since the trees load Numba.
-METHODS = {"bayes": "bayes", "deir": "trees", "panel_only": "trees", "fusion": "trees", "odds_ratio_fusion": "trees"}
+METHODS = {
+    "bayes": "bayes",
+    "deir": "paper.trees",
+    "panel_only": "paper.trees",
+    "fusion": "paper.trees",
+    "odds_ratio_fusion": "paper.trees",
+}
 
 
 def estimator(method: str, deir_options: object = None) -> Callable[..., Estimate]:

@@ -12,7 +12,7 @@ from audiencekit.report.view import View
 from audiencekit.tables import Source, TableLike, write_table, written_whole
 
 if TYPE_CHECKING:
-    from audiencekit.reach.targets import Targets
+    from audiencekit.reach.model.targets import Targets
 
 FORMATS = (".csv", ".tsv", ".parquet", ".xlsx", ".html")
 

@@ -7,8 +7,8 @@ import polars as pl
 
 from audiencekit.display.blocks import Block, Column, Facts, Section, Table, Text, Verdict, Verdicts, column, label
 from audiencekit.display.styles import Style, in_words
-from audiencekit.reach.campaigns import CampaignReach
-from audiencekit.reach.result import ReachFit
+from audiencekit.reach.results.campaign_reach import CampaignReach
+from audiencekit.reach.results.reach_fit import ReachFit
 from audiencekit.report import wording
 from audiencekit.report.reach_tables import TABLES, WHOLE, Reach, can_give, fits_of, for_readers, grouped_table
 from audiencekit.report.view import Breakdown, View

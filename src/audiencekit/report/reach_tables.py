@@ -8,8 +8,8 @@ import polars as pl
 
 from audiencekit.display.digests import without_people
 from audiencekit.errors import InputError
-from audiencekit.reach.campaigns import CampaignReach
-from audiencekit.reach.result import ReachFit
+from audiencekit.reach.results.campaign_reach import CampaignReach
+from audiencekit.reach.results.reach_fit import ReachFit
 from audiencekit.report.view import Breakdown, View
 
 BY_GROUP: dict[str, Callable[..., pl.DataFrame]] = {

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from audiencekit.errors import InputError, require_choice
 
 if TYPE_CHECKING:
-    from audiencekit.reach.targets import Targets
+    from audiencekit.reach.model.targets import Targets
     from audiencekit.tables import TableLike
 
 Breakdown = tuple[str, ...]

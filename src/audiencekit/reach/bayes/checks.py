@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from audiencekit.reach.bayes.models import Model, Models, blas, fit_models
-from audiencekit.reach.counts import BOTH, INCREMENTAL, NEITHER, REACHED, TV_ONLY, Cells, ReachData
+from audiencekit.reach.model.counts import BOTH, INCREMENTAL, NEITHER, REACHED, TV_ONLY, Cells, ReachData
 from audiencekit.stats.arrays import FloatArray, ratio, sum_by, unique_rows
 from audiencekit.stats.intervals import Interval
 from audiencekit.stats.logit.prior import sizeable_shift

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from audiencekit.reach.counts import Cells, Counts
+from audiencekit.reach.model.counts import Cells, Counts
 from audiencekit.stats.arrays import FloatArray, ratio, sum_by
 
 # A group's own design effect counts for as much as the prevailing one when it has this many people.

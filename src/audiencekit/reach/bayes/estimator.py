@@ -8,8 +8,8 @@ import polars as pl
 
 from audiencekit.reach.bayes.checks import model_checks
 from audiencekit.reach.bayes.models import Model, Models, blas, fit_models
-from audiencekit.reach.counts import BOTH, INCREMENTAL, NEITHER, TV_ONLY, ReachData
-from audiencekit.reach.estimate import Estimate
+from audiencekit.reach.model.counts import BOTH, INCREMENTAL, NEITHER, TV_ONLY, ReachData
+from audiencekit.reach.model.estimate import Estimate
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.stats.logit.mixture import Singles
 from audiencekit.stats.logit.posterior import Sample

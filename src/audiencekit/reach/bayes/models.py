@@ -7,7 +7,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from audiencekit.reach.bayes.effective import outcome_effect, weight_scale
-from audiencekit.reach.counts import Counts, Panel, ReachData
+from audiencekit.reach.model.counts import Counts, Panel, ReachData
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio
 from audiencekit.stats.logit.arms import Arms
 from audiencekit.stats.logit.clusters import design_effect, sandwich

@@ -8,9 +8,9 @@ from itertools import product
 import numpy as np
 
 from audiencekit.errors import InputError, listed, near_match
-from audiencekit.reach.counts import Cells, Counts, Demographic
 from audiencekit.reach.inputs.levels import BLANK, Spelt
 from audiencekit.reach.inputs.shapes import Columns
+from audiencekit.reach.model.counts import Cells, Counts, Demographic
 from audiencekit.record import Record
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio, sum_by, unique_rows
 from audiencekit.stats.raking import Margin, rake

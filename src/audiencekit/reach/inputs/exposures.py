@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from audiencekit.errors import InputError, listed, near_match
-from audiencekit.reach.campaign import Exposure
 from audiencekit.reach.inputs.shapes import Window, several
+from audiencekit.reach.model.campaign import Exposure
 from audiencekit.record import Record
 from audiencekit.stats.arrays import FloatArray
 from audiencekit.tables import Table, level_key

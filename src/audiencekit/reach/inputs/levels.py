@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from audiencekit.errors import InputError, listed
-from audiencekit.reach.counts import Demographic
 from audiencekit.reach.inputs.shapes import Columns
+from audiencekit.reach.model.counts import Demographic
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.tables import Table, level_key, sort_levels
 

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError, listed
-from audiencekit.reach.counts import Demographic
 from audiencekit.reach.inputs.census import LARGEST_SHARES_TOTAL
 from audiencekit.reach.inputs.shapes import Margins, several
+from audiencekit.reach.model.counts import Demographic
 from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import FloatArray, IntArray, unique_rows
 from audiencekit.stats.raking import Margin, rake

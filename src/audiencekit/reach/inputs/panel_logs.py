@@ -5,10 +5,10 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError, listed, near_match
-from audiencekit.reach.campaign import Exposure
 from audiencekit.reach.inputs.exposures import Exposures, Measured, Request, chosen_campaigns
 from audiencekit.reach.inputs.joins import Lazy, check_join, check_roster
 from audiencekit.reach.inputs.shapes import OUTSIDE_WINDOW, Logged, Window, several
+from audiencekit.reach.model.campaign import Exposure
 from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import sum_by
 from audiencekit.tables import Table, level_key, read_table, sort_levels

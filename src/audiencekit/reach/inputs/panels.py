@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from audiencekit.errors import InputError, listed
-from audiencekit.reach.campaign import Campaign
-from audiencekit.reach.counts import INCREMENTAL, Cells, Counts, Panel, ReachData
 from audiencekit.reach.inputs.census import to_population_mix
 from audiencekit.reach.inputs.exposures import Exposures, Request, column_exposures
 from audiencekit.reach.inputs.levels import Spelt
@@ -16,6 +14,8 @@ from audiencekit.reach.inputs.panel_logs import logged_exposures
 from audiencekit.reach.inputs.population import read_population
 from audiencekit.reach.inputs.roster import Roster, check_size, numbered_households
 from audiencekit.reach.inputs.shapes import Columns, Counted, Logged, Margins
+from audiencekit.reach.model.campaign import Campaign
+from audiencekit.reach.model.counts import INCREMENTAL, Cells, Counts, Panel, ReachData
 from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import IntArray, sum_by, unique_rows
 from audiencekit.tables import Table, TableLike, read_table

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from audiencekit.errors import InputError, listed
-from audiencekit.reach.counts import Demographic
 from audiencekit.reach.inputs.census import LARGEST_SHARES_TOTAL, read_census, refuse_misspelt_level
 from audiencekit.reach.inputs.levels import BLANK, UNKNOWN, Spelt
 from audiencekit.reach.inputs.margins import rake_to_margins
 from audiencekit.reach.inputs.roster import Roster, read_roster
 from audiencekit.reach.inputs.shapes import Columns, Logged, Margins
+from audiencekit.reach.model.counts import Demographic
 from audiencekit.record import Record
 from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray, sum_by
 from audiencekit.tables import Table, TableLike

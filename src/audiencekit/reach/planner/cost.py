@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError
-from audiencekit.reach.campaign import Campaign
-from audiencekit.reach.groups import Groups
+from audiencekit.reach.model.campaign import Campaign
+from audiencekit.reach.model.groups import Groups
+from audiencekit.reach.model.tabulator import Tabulator, figure_of
 from audiencekit.reach.planner.spend import Spend
 from audiencekit.reach.planner.tv_curve import CURVES, fit_tv_curves
-from audiencekit.reach.table import Tabulator, figure_of
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio, sum_by
 from audiencekit.stats.intervals import Interval
 

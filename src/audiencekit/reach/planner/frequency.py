@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError
-from audiencekit.reach.campaign import Campaign
-from audiencekit.reach.groups import Groups
+from audiencekit.reach.model.campaign import Campaign
+from audiencekit.reach.model.groups import Groups
 from audiencekit.reach.planner.splitting import Splitter
 from audiencekit.stats.arrays import FloatArray, ratio
 

@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from audiencekit.reach.campaign import Campaign
-from audiencekit.reach.counts import BOTH, INCREMENTAL, TV_ONLY
-from audiencekit.reach.groups import Groups
-from audiencekit.reach.table import Tabulator
+from audiencekit.reach.model.campaign import Campaign
+from audiencekit.reach.model.counts import BOTH, INCREMENTAL, TV_ONLY
+from audiencekit.reach.model.groups import Groups
+from audiencekit.reach.model.tabulator import Tabulator
 from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray, ratio, sum_by, unique_rows
 from audiencekit.stats.intervals import Interval, Sampled, wilson
 

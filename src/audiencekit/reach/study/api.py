@@ -10,18 +10,18 @@ from numbers import Integral
 import polars as pl
 
 from audiencekit.errors import InputError, listed
-from audiencekit.reach.counts import ReachData
 from audiencekit.reach.fitting import Settings
-from audiencekit.reach.groups import By, select_groups
 from audiencekit.reach.inputs.exposures import Request
 from audiencekit.reach.inputs.panels import read_panels
 from audiencekit.reach.inputs.shapes import Columns, Counted, Logged, Margins, Ordered, Window, several
+from audiencekit.reach.model.counts import ReachData
+from audiencekit.reach.model.groups import By, select_groups
+from audiencekit.reach.paper.deir_options import DeirOptions
 from audiencekit.reach.study.population import Population
 from audiencekit.reach.study.replicate import Experiment
 from audiencekit.reach.study.result import Study
 from audiencekit.reach.study.running import run_replicates
 from audiencekit.reach.study.summary import summarise
-from audiencekit.reach.trees_options import DeirOptions
 from audiencekit.record import Record
 from audiencekit.tables import TableLike
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from audiencekit.reach.counts import BOTH, INCREMENTAL, NEITHER, TV_ONLY, Cells, Counts, Panel, ReachData
 from audiencekit.reach.inputs.census import to_population_mix
+from audiencekit.reach.model.counts import BOTH, INCREMENTAL, NEITHER, TV_ONLY, Cells, Counts, Panel, ReachData
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio
 
 # Equal weights are given this squared coefficient of variation, so that one formula serves every source.

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from audiencekit.reach.counts import INCREMENTAL, ReachData
-from audiencekit.reach.estimate import Estimate
 from audiencekit.reach.fitting import Settings, fit_estimate
-from audiencekit.reach.groups import Groups
+from audiencekit.reach.model.counts import INCREMENTAL, ReachData
+from audiencekit.reach.model.estimate import Estimate
+from audiencekit.reach.model.groups import Groups
+from audiencekit.reach.model.tabulator import Tabulator
+from audiencekit.reach.paper.threads import single_threaded
 from audiencekit.reach.study.population import Population
-from audiencekit.reach.table import Tabulator
-from audiencekit.reach.threads import single_threaded
 from audiencekit.stats.arrays import FloatArray
 from audiencekit.stats.intervals import Interval
 

@@ -10,9 +10,9 @@ from audiencekit.charts.drawing import reach as drawing
 from audiencekit.display.blocks import ENDS, Block, Chart, Section, Table, Text, column, label
 from audiencekit.display.styles import Style, counted
 from audiencekit.display.vocabulary import METHODS
-from audiencekit.reach.campaigns import CampaignReach
-from audiencekit.reach.comparison import comparison_table
-from audiencekit.reach.result import ReachFit
+from audiencekit.reach.results.campaign_reach import CampaignReach
+from audiencekit.reach.results.comparison import comparison_table
+from audiencekit.reach.results.reach_fit import ReachFit
 from audiencekit.report import reach_parts, wording
 from audiencekit.report.document import Report
 from audiencekit.report.reach_blocks import (

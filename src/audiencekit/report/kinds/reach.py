@@ -9,7 +9,7 @@ from audiencekit.display.blocks import Block, Chart, Section, Text, Tile, Tiles
 from audiencekit.display.digests import in_points
 from audiencekit.display.styles import day, in_words
 from audiencekit.display.vocabulary import METHODS
-from audiencekit.reach.result import ReachFit
+from audiencekit.reach.results.reach_fit import ReachFit
 from audiencekit.report import reach_parts, wording
 from audiencekit.report.document import Report
 from audiencekit.report.reach_blocks import groups_title, printed_sections, shown_table, table_section

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from audiencekit.reach.counts import ReachData
-from audiencekit.reach.estimate import Estimate
-from audiencekit.reach.threads import in_threads
-from audiencekit.reach.trees import blending
-from audiencekit.reach.trees.blending import blend, held_out_errors, weight_grid
-from audiencekit.reach.trees.bootstrap import bootstrap
-from audiencekit.reach.trees.sample import (
+from audiencekit.reach.model.counts import ReachData
+from audiencekit.reach.model.estimate import Estimate
+from audiencekit.reach.paper.deir_options import DeirOptions
+from audiencekit.reach.paper.threads import in_threads
+from audiencekit.reach.paper.trees import blending
+from audiencekit.reach.paper.trees.blending import blend, held_out_errors, weight_grid
+from audiencekit.reach.paper.trees.bootstrap import bootstrap
+from audiencekit.reach.paper.trees.sample import (
     FOLDS,
     LIMITS,
     SAW_ONLINE,
@@ -25,9 +26,8 @@ from audiencekit.reach.trees.sample import (
     Sample,
     tree_sums,
 )
-from audiencekit.reach.trees.shares import four_shares
-from audiencekit.reach.trees.working import DeirWorking, Search
-from audiencekit.reach.trees_options import DeirOptions
+from audiencekit.reach.paper.trees.shares import four_shares
+from audiencekit.reach.paper.trees.working import DeirWorking, Search
 from audiencekit.stats.arrays import FloatArray
 from audiencekit.stats.compiled import CORES
 from audiencekit.stats.tree import (

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audiencekit.reach.counts import BOTH, INCREMENTAL, REACHED, TV_ONLY, Counts, Panel, ReachData
+from audiencekit.reach.model.counts import BOTH, INCREMENTAL, REACHED, TV_ONLY, Counts, Panel, ReachData
 from audiencekit.stats.arrays import NORMAL_95, FloatArray, IntArray, ratio, sum_by
 
 SAME_PANELS = "the online panel is reached online at the same rate as the population (IDA)"

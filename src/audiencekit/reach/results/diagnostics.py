@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from audiencekit.reach.bayes import BayesWorking, assumption_checks
-from audiencekit.reach.groups import Groups, select_groups
-from audiencekit.reach.table import Tabulator
+from audiencekit.reach.model.groups import Groups, select_groups
+from audiencekit.reach.model.tabulator import Tabulator
 from audiencekit.stats.arrays import ratio
 from audiencekit.stats.intervals import wilson
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from audiencekit.errors import InputError
-from audiencekit.reach.counts import Cells
-from audiencekit.reach.estimate import Draws, Estimate
-from audiencekit.reach.groups import select_groups
+from audiencekit.reach.model.counts import Cells
+from audiencekit.reach.model.estimate import Draws, Estimate
+from audiencekit.reach.model.groups import select_groups
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio
 
 # Odds multiplied by more than e to this power mean that the target is out of reach.

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
-from audiencekit.reach.closed_forms import ASSUMPTIONS, closed_forms
-from audiencekit.reach.counts import ReachData
-from audiencekit.reach.groups import Groups
-from audiencekit.reach.table import Tabulator
+from audiencekit.reach.model.counts import ReachData
+from audiencekit.reach.model.groups import Groups
+from audiencekit.reach.model.tabulator import Tabulator
+from audiencekit.reach.paper.closed_forms import ASSUMPTIONS, closed_forms
 from audiencekit.stats.arrays import NORMAL_95, FloatArray, ratio
 from audiencekit.stats.intervals import Interval, wilson
 

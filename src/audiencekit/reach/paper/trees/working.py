@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from audiencekit.reach.counts import ReachData
-from audiencekit.reach.trees.wording import segment_in_words
-from audiencekit.reach.trees_options import DATA_SETS, DeirOptions
+from audiencekit.reach.model.counts import ReachData
+from audiencekit.reach.paper.deir_options import DATA_SETS, DeirOptions
+from audiencekit.reach.paper.trees.wording import segment_in_words
 from audiencekit.stats.arrays import BoolArray, FloatArray, sum_by
 from audiencekit.stats.tree import Features, Tree, leaves_at, locate
 

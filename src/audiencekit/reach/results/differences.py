@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from audiencekit.reach.campaign import Campaign
-from audiencekit.reach.groups import Groups
-from audiencekit.reach.table import FIGURES, PARTS, Tabulator
+from audiencekit.reach.model.campaign import Campaign
+from audiencekit.reach.model.groups import Groups
+from audiencekit.reach.model.tabulator import FIGURES, PARTS, Tabulator
 from audiencekit.stats.arrays import FloatArray, ratio, sum_by
 from audiencekit.stats.intervals import Interval, Sampled, wilson
 

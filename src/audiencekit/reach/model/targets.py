@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from audiencekit.errors import InputError, listed, near_match
-from audiencekit.reach.counts import Cells, Demographic
+from audiencekit.reach.model.counts import Cells, Demographic
 from audiencekit.stats.arrays import BoolArray
 from audiencekit.tables import band_span, level_key
 

@@ -10,9 +10,9 @@ import polars as pl
 from audiencekit.display import Displayed, digests
 from audiencekit.display.blocks import Block
 from audiencekit.errors import InputError
-from audiencekit.reach.closed_forms import ASSUMPTIONS
-from audiencekit.reach.counts import INCREMENTAL
-from audiencekit.reach.precision import Precision, precisions
+from audiencekit.reach.model.counts import INCREMENTAL
+from audiencekit.reach.paper.closed_forms import ASSUMPTIONS
+from audiencekit.reach.paper.precision import Precision, precisions
 from audiencekit.record import Record
 from audiencekit.stats.arrays import NORMAL_95, FloatArray
 

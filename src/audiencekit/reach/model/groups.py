@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError
-from audiencekit.reach.counts import Cells
-from audiencekit.reach.estimate import Draws
-from audiencekit.reach.targets import Targets, find_demographic, named_targets
+from audiencekit.reach.model.counts import Cells
+from audiencekit.reach.model.estimate import Draws
+from audiencekit.reach.model.targets import Targets, find_demographic, named_targets
 from audiencekit.stats.arrays import FloatArray, IntArray, sum_by, unique_rows
 
 By = str | Sequence[str] | None

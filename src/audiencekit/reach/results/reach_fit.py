@@ -9,22 +9,22 @@ import polars as pl
 from audiencekit.display import Displayed, digests
 from audiencekit.display.blocks import Block
 from audiencekit.errors import InputError
-from audiencekit.reach.campaign import Campaign
-from audiencekit.reach.comparison import comparison_table
-from audiencekit.reach.differences import between_targets
 from audiencekit.reach.fitting import Settings, fit_estimate
-from audiencekit.reach.groups import By, Groups, select_groups
 from audiencekit.reach.methods import METHODS
+from audiencekit.reach.model.campaign import Campaign
+from audiencekit.reach.model.groups import By, Groups, select_groups
+from audiencekit.reach.model.tabulator import Tabulator
+from audiencekit.reach.model.targets import Target, Targets
 from audiencekit.reach.planner.spend import Spend
-from audiencekit.reach.table import Tabulator
-from audiencekit.reach.targets import Target, Targets
+from audiencekit.reach.results.comparison import comparison_table
+from audiencekit.reach.results.differences import between_targets
 from audiencekit.record import Record
 
 # These modules load SciPy or Numba, so each is imported by the method that needs it.
 if TYPE_CHECKING:
-    from audiencekit.reach.diagnostics import Diagnostics
+    from audiencekit.reach.paper.trees.working import DeirWorking
     from audiencekit.reach.planner.splitting import Splitter
-    from audiencekit.reach.trees.working import DeirWorking
+    from audiencekit.reach.results.diagnostics import Diagnostics
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,7 +81,7 @@ class ReachFit(Displayed):
     @cached_property
     def diagnostics(self) -> "Diagnostics":
         """Verdicts on the paper's two assumptions, and the effective sample size gained."""
-        from audiencekit.reach.diagnostics import Diagnostics
+        from audiencekit.reach.results.diagnostics import Diagnostics
 
         return Diagnostics(self.tabulator)
 

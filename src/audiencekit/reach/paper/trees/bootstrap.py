@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from audiencekit.progress import track
-from audiencekit.reach.counts import ReachData
-from audiencekit.reach.estimate import Draws
-from audiencekit.reach.threads import is_single_threaded, single_threaded
-from audiencekit.reach.trees.sample import Sample
+from audiencekit.reach.model.counts import ReachData
+from audiencekit.reach.model.estimate import Draws
+from audiencekit.reach.paper.threads import is_single_threaded, single_threaded
+from audiencekit.reach.paper.trees.sample import Sample
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.stats.compiled import CORES
 

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from audiencekit.reach.counts import INCREMENTAL, ReachData
-from audiencekit.reach.estimate import Estimate
-from audiencekit.reach.groups import Column, Groups, select_groups
+from audiencekit.reach.model.counts import INCREMENTAL, ReachData
+from audiencekit.reach.model.estimate import Estimate
+from audiencekit.reach.model.groups import Column, Groups, select_groups
 from audiencekit.stats.arrays import FloatArray, ratio
 from audiencekit.stats.intervals import Interval, Sampled, wilson
 

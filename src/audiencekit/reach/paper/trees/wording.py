@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import compress
 
-from audiencekit.reach.counts import Demographic
+from audiencekit.reach.model.counts import Demographic
 from audiencekit.stats.arrays import BoolArray
 
 _NO_AND_YES = (("0", "1"), ("no", "yes"), ("n", "y"), ("false", "true"))

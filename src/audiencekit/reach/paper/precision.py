@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audiencekit.reach.closed_forms import linearised
-from audiencekit.reach.counts import BOTH, INCREMENTAL
+from audiencekit.reach.model.counts import BOTH, INCREMENTAL
+from audiencekit.reach.paper.closed_forms import linearised
 from audiencekit.stats.arrays import FloatArray
 
 # Sizes are rounded up, and this keeps rounding error from adding a panelist.

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from audiencekit.reach.trees_options import DATA_SETS
+from audiencekit.reach.paper.deir_options import DATA_SETS
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.stats.compiled import kernel, step
 from audiencekit.stats.tree import Tree, leaves_at

@@ -7,7 +7,7 @@ from threading import Event
 
 import numpy as np
 
-from audiencekit.reach.counts import Counts, ReachData
+from audiencekit.reach.model.counts import Counts, ReachData
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio
 from audiencekit.stats.compiled import kernel
 from audiencekit.stats.tree import Features, Limits, cross_validate, features_of

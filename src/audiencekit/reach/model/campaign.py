@@ -3,7 +3,7 @@
 import datetime as dt
 from dataclasses import dataclass
 
-from audiencekit.reach.counts import ReachData
+from audiencekit.reach.model.counts import ReachData
 from audiencekit.record import Record
 from audiencekit.stats.arrays import FloatArray, IntArray
 

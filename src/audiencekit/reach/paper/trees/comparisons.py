@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from audiencekit.reach.counts import BOTH, INCREMENTAL, NEITHER, TV_ONLY, ReachData
-from audiencekit.reach.estimate import Estimate
-from audiencekit.reach.trees.bootstrap import bootstrap
-from audiencekit.reach.trees.sample import SAW_ONLINE_GIVEN_TV, SAW_ONLINE_ONLY, SAW_TV, Sample
-from audiencekit.reach.trees.shares import four_shares
+from audiencekit.reach.model.counts import BOTH, INCREMENTAL, NEITHER, TV_ONLY, ReachData
+from audiencekit.reach.model.estimate import Estimate
+from audiencekit.reach.paper.trees.bootstrap import bootstrap
+from audiencekit.reach.paper.trees.sample import SAW_ONLINE_GIVEN_TV, SAW_ONLINE_ONLY, SAW_TV, Sample
+from audiencekit.reach.paper.trees.shares import four_shares
 from audiencekit.stats.arrays import FloatArray, ratio, sum_by
 
 

@@ -8,10 +8,10 @@ import polars as pl
 from audiencekit.display import Displayed, digests
 from audiencekit.display.blocks import Block
 from audiencekit.errors import InputError, listed, near_match
-from audiencekit.reach.differences import between_campaigns
-from audiencekit.reach.groups import By
-from audiencekit.reach.result import ReachFit
-from audiencekit.reach.targets import Targets
+from audiencekit.reach.model.groups import By
+from audiencekit.reach.model.targets import Targets
+from audiencekit.reach.results.differences import between_campaigns
+from audiencekit.reach.results.reach_fit import ReachFit
 from audiencekit.record import Record
 from audiencekit.tables import level_key
 

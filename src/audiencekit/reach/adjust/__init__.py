@@ -1,0 +1,1 @@
+"""Steps from one estimate to another."""

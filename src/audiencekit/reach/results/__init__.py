@@ -1,0 +1,1 @@
+"""What a user gets back: one campaign's fit, or many."""

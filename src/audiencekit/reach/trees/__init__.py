@@ -1,7 +1,0 @@
-"""The reach paper's estimators, all built on regression trees."""
-
-from audiencekit.reach.trees.comparisons import fusion, odds_ratio_fusion, panel_only
-from audiencekit.reach.trees.enrichment import deir
-from audiencekit.reach.trees.working import DeirWorking
-
-__all__ = ["DeirWorking", "deir", "fusion", "odds_ratio_fusion", "panel_only"]
