@@ -14,7 +14,8 @@ class Input:
     name: str  # the file's name, or "data frame"
     rows: int
     path: Path | None = field(default=None, repr=False, compare=False)  # only so that it is never overwritten
-    read_as: str = ""  # the answers given about its numbers and dates
+    read_as: str = ""  # the answers given about its numbers, dates and columns
+    headings: tuple[tuple[str, str | None], ...] = field(default=(), repr=False, compare=False)  # by role
 
 
 @dataclass(frozen=True)

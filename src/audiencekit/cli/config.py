@@ -18,7 +18,9 @@ def read_config(path: Path, command: str, commands: Sequence[str]) -> Dict:
     except ValueError as error:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
     names = [name for name in commands if not name.startswith("-")]
-    tables = {name: table for name, table in keys.items() if isinstance(table, dict) and name != "order"}
+    tables = {
+        name: table for name, table in keys.items() if isinstance(table, dict) and name not in ("order", "column")
+    }
     for name in tables.keys() - set(names):
         raise InputError(
             f"{path} has a table [{name}], which is no command.{near_match(name, names)} Use: {listed(names)}."
@@ -32,10 +34,12 @@ def read_config(path: Path, command: str, commands: Sequence[str]) -> Dict:
 
 
 def _as_typed(name: str, value: object) -> object:
-    """`by` and `order` may be written as in Python: [["age", "gender"]] and {income = ["low", "high"]}."""
+    """`by`, `column` and `order` may be written as in Python: [["age", "gender"]] and {income = ["low", "high"]}."""
     match name, value:
         case "by", list(breakdowns):
             return [",".join(map(str, by)) if isinstance(by, list) else by for by in breakdowns]
+        case "column", dict(headings):
+            return [f"{role}={heading}" for role, heading in headings.items()]
         case "order", dict(orders):
             return [
                 f"{key}={'|'.join(map(str, levels)) if isinstance(levels, list) else levels}"

@@ -1,14 +1,16 @@
 """Options that mean the same in every command, and the way that a result leaves."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, overload
 
 from cyclopts import Parameter
 
-from audiencekit.errors import InputError
+from audiencekit.errors import InputError, listed
 
 if TYPE_CHECKING:
+    from audiencekit.record import Record
     from audiencekit.report.document import Result
     from audiencekit.report.view import View
     from audiencekit.tables import Source
@@ -30,6 +32,35 @@ class Reading:
     """The decimal mark, where 1.234 could be read either way."""
     dates: Literal["day-first", "month-first"] | None = None
     """The order of dates, where 01/02/2026 could be read either way."""
+    column: list[str] | None = None
+    """Which column plays a role, as campaign="Campaign Name", or that none does, as weight=none. Repeat it for more.
+    It holds in every file that has the column. For one file, write log.csv:count=Views."""
+    units: Literal["people", "thousands", "millions"] | None = None
+    """What a census or a currency counts in, where the file does not say."""
+
+    def _answers(self) -> Iterator[tuple[str, str, str | None]]:
+        """Each --column as its file (or ""), role and heading."""
+        for text in self.column or ():
+            left, _, heading = (part.strip() for part in text.partition("="))
+            file, _, role = left.rpartition(":")
+            if not role or not heading:
+                raise InputError(f'--column is "{text}". Write a role and a heading, as in campaign="Campaign Name".')
+            yield file, role, None if heading.lower() == "none" else heading
+
+    def require_used(self, record: "Record") -> None:
+        """Refuses an answer that no file of the run had a use for."""
+        from audiencekit.tables.roles import header_key
+
+        read = [(item.path, role, heading) for item in record.inputs for role, heading in item.headings]
+        for file, role, heading in self._answers():
+            found = [own for path, its, own in read if its == role and path and _is_named(path, file)]
+            if header_key(heading or "") not in (header_key(own or "") for own in found):
+                raise InputError(
+                    f"--column {role}={heading or 'none'} fits no file{f' called {file}' if file else ''}. Check the "
+                    f"heading, and the role. Those that were read are: {listed(dict.fromkeys(x[1] for x in read), 30)}."
+                )
+        if self.units and "units" not in record.options:
+            raise InputError("--units applies only to a census, margins or a currency. Leave it out.")
 
     @overload
     def source(self, path: Path) -> "Source": ...
@@ -37,12 +68,27 @@ class Reading:
     def source(self, path: None) -> None: ...
     def source(self, path: Path | None) -> "Source | None":
         """A file with these options. `book.xlsx#Census` names a sheet, so that one workbook can hold several tables."""
-        from audiencekit.tables import Source
+        from audiencekit.tables.source import SharedSource
 
         if path is None:
             return None
         file, sheet = split_sheet(path)
-        return Source(file, sheet=sheet or self.sheet, decimal=self.decimal, dates=self.dates)
+        answers = list(self._answers())
+        own = {role: heading for name, role, heading in answers if name and _is_named(file, name)}
+        shared = [(role, heading) for name, role, heading in answers if not name]
+        return SharedSource(
+            file,
+            offered=shared,
+            sheet=sheet or self.sheet,
+            decimal=self.decimal,
+            dates=self.dates,
+            columns=own,
+            units=self.units,
+        )
+
+
+def _is_named(path: Path, name: str) -> bool:
+    return name in ("", path.name) or Path(name).resolve() == path.resolve()
 
 
 def split_sheet(path: Path) -> tuple[Path, str | None]:

@@ -1,7 +1,11 @@
-"""Yes and no, as surveys and spreadsheets spell them."""
+"""Yes and no, as surveys and spreadsheets spell and code them."""
 
 import re
 
+import numpy as np
+from numpy.typing import NDArray
+
+from audiencekit.errors import listed
 from audiencekit.tables.spelling import tidy
 
 _YES = "yes|y|true|t|ja|oui|si|sí|sim|wahr|vrai|exposed|reached|seen|read|selected|checked|mentioned"
@@ -10,6 +14,8 @@ _UNANSWERED = re.compile(
     r"don.?t know|do not know|dk|not sure|unsure|refus\w*|declined|no (answer|response|data)|missing|skipped"
     r"|not (asked|shown|answered|applicable|measured)|prefer not.*"
 )
+_NO_ANSWER = (7, 8, 9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9997, 9998, 9999, 99999)
+_LONGEST_SCALE = 10
 
 
 def yes_or_no(text: str) -> float | None:
@@ -21,3 +27,29 @@ def yes_or_no(text: str) -> float | None:
 def is_unanswered(label: str) -> bool:
     """Whether a value label says that there is no answer, though its code was not declared missing."""
     return all(_UNANSWERED.fullmatch(part.strip()) for part in tidy(label).casefold().split("/"))
+
+
+def suspected_code(counts: NDArray[np.float64], column: str) -> tuple[float, str] | None:
+    """A value among supposed counts that is more likely an answer's code, and why."""
+    if not (counts > 1).any():
+        return None
+    named_as_count = bool(re.search(r"(?i)count$|impressions|frequency", column))
+    rows = np.bincount(counts[counts <= _NO_ANSWER[-1]].astype(np.int64))
+    rows_of = {int(value): int(rows[value]) for value in rows.nonzero()[0]}
+    plain = [value for value in rows_of if value not in _NO_ANSWER]
+    most = max(plain, default=0)
+    # Where there are blanks, they may be the zeros of true counts, which the caller asks about.
+    longest = 2 if np.isnan(counts).any() else _LONGEST_SCALE
+    if not named_as_count and 0 not in rows_of and most <= longest and len(rows_of) > 1:
+        shown = f"{listed(list(rows_of)[:-1])} and {max(rows_of)}"
+        return list(rows_of)[1], (
+            f"The column has {shown} but no 0, which looks like codes for yes and no. Recode them as 1 and 0, "
+            'or if they are counts end the heading in "count".'
+        )
+    for code in (value for value in rows_of if value in _NO_ANSWER):
+        # Counts thin out gradually. A code stands far above them all, or is commoner than all the counts near it.
+        near = sum(rows_of[value] for value in plain if value > code / 2)
+        alone = code > 10 and code > 10 * most and not named_as_count
+        if alone or (rows_of[code] >= 5 * (near + 1) and (code > 10 or (most <= 2 and not named_as_count))):
+            return code, "Among the other values it looks like a code for no answer. Leave those cells blank."
+    return None

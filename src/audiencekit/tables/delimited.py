@@ -15,7 +15,7 @@ import polars as pl
 from charset_normalizer import from_bytes
 
 from audiencekit.errors import InputError
-from audiencekit.tables.headers import HEAD_ROWS, Wanted, filled, find_header
+from audiencekit.tables.headers import HEAD_ROWS, Wanted, captions, filled, find_header
 from audiencekit.tables.rows import is_note, without_filler, without_footer, without_units
 from audiencekit.tables.source import LINE, Origin, unreadable
 
@@ -69,6 +69,7 @@ class _Layout:
     header: list[str]
     header_end: int  # the number of the header's last line
     sample: list[list[str]]
+    captions: dict[str, str]
 
     @property
     def schema(self) -> dict[str, pl.DataType]:
@@ -84,7 +85,7 @@ def _layout_with(separator: str, head: str, wanted: Wanted) -> _Layout:
             ends.append(reader.line_num)
     place = find_header(rows, wanted)
     header = [re.sub(_GUARDED, r"\1", cell) for cell in rows[place]]
-    return _Layout(separator, header, ends[place], rows[place + 1 :])
+    return _Layout(separator, header, ends[place], rows[place + 1 :], captions(rows, place))
 
 
 def _layout(text: str, name: str, wanted: Wanted) -> _Layout:
@@ -169,5 +170,13 @@ def read_blocks(path: Path, wanted: Wanted) -> Iterator[tuple[pl.DataFrame, Orig
         if "'" in text:
             frame = frame.with_columns(pl.col(pl.String).str.replace(_GUARDED, "$1"))
         line, size = line + text.count("\n"), size + len(text)
-        origin = Origin(name, "line", separator=layout.separator, sample=layout.sample, dropped=dropped)
+        origin = Origin(
+            name,
+            "line",
+            separator=layout.separator,
+            sample=layout.sample,
+            dropped=dropped,
+            headings=wanted.headings,
+            captions=layout.captions,
+        )
         yield frame, origin, None if last else size

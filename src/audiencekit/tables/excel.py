@@ -9,7 +9,7 @@ import fastexcel
 import polars as pl
 
 from audiencekit.errors import InputError, listed, near_match
-from audiencekit.tables.headers import HEAD_ROWS, Wanted, filled, find_header
+from audiencekit.tables.headers import HEAD_ROWS, Wanted, captions, filled, find_header
 from audiencekit.tables.rows import without_filler, without_footer, without_units
 from audiencekit.tables.source import LINE, MOST_BYTES, Origin, require_within, settle_with, unreadable
 from audiencekit.tables.spelling import level_key
@@ -94,7 +94,9 @@ def _read(path: Path, sheet: str | int | None, wanted: Wanted) -> tuple[pl.DataF
             # The typed read takes words such as "None" for blanks.
             if stored is not None and stored.dtype == pl.Float64 and stored.count() == columns[column].count():
                 columns[column] = stored
-    return pl.DataFrame({LINE: lines, **columns}), Origin(name, dropped=dropped)
+    return pl.DataFrame({LINE: lines, **columns}), Origin(
+        name, dropped=dropped, headings=wanted.headings, captions=captions(head, top)
+    )
 
 
 def read_workbook(path: Path, sheet: str | int | None, wanted: Wanted) -> tuple[pl.DataFrame, Origin]:

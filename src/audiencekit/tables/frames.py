@@ -103,7 +103,7 @@ def lazy_columns(frame: nw.LazyFrame[Any], name: str, wanted: Wanted) -> tuple[n
         column: list(kind.categories) for column, place in places.items() if isinstance(kind := types[place], nw.Enum)
     }
     chosen = frame.select(nw.col(header[place]).alias(column) for column, place in places.items())
-    return chosen, Origin(name, orders=orders)
+    return chosen, Origin(name, orders=orders, headings=wanted.headings)
 
 
 def eager_columns(data: Any, name: str, wanted: Wanted) -> tuple[pl.DataFrame, Origin]:
@@ -116,7 +116,7 @@ def eager_columns(data: Any, name: str, wanted: Wanted) -> tuple[pl.DataFrame, O
         frame = pl.DataFrame([whole.to_series(place).alias(column) for column, place in places.items()])
         orders = _enum_orders(frame)
     frame, dropped = without_footer(frame, name)
-    return frame, Origin(name, orders=orders, dropped=dropped)
+    return frame, Origin(name, orders=orders, dropped=dropped, headings=wanted.headings)
 
 
 def collected(frame: nw.LazyFrame[Any], name: str, **options: Any) -> pl.DataFrame:

@@ -21,4 +21,5 @@ def read_labelled(path: Path, wanted: Wanted) -> tuple[pl.DataFrame, Origin]:
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
         raise unreadable(path.name, "a Stata file" if stata else "an SPSS file", error) from None
     labels = {column: found for column, name in stored.items() if (found := about.variable_value_labels.get(name))}
-    return pl.DataFrame({column: frame[name] for column, name in stored.items()}), Origin(path.name, labels=labels)
+    origin = Origin(path.name, labels=labels, headings=wanted.headings)
+    return pl.DataFrame({column: frame[name] for column, name in stored.items()}), origin

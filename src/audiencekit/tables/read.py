@@ -90,11 +90,12 @@ def read_table(
     source: TableLike, role: str, columns: Iterable[str], optional: Iterable[str] = (), *, others: bool = False
 ) -> Table:
     """The named columns of a path or frame. `role` ("panel") stands in for a frame's name in messages."""
-    source, wanted = as_source(source), Wanted(tuple(columns), tuple(optional), others)
+    source = as_source(source)
+    wanted = Wanted(tuple(columns), tuple(optional), others, source)
     if lazy := open_lazy(source, role, wanted):
         frame, origin = frames.collected_within_limit(lazy[0], lazy[1].name), lazy[1]
     else:
         frame, origin = load(source, role, wanted)
         require_within(origin.name, len(frame), MOST_ROWS, "rows")
-    record = Record((source.as_input(role.removeprefix("the "), origin.name, len(frame)),), origin.dropped)
+    record = Record((source.as_input(role.removeprefix("the "), origin, len(frame)),), origin.dropped)
     return Table(frame, origin, source, record)

@@ -11,8 +11,9 @@ from audiencekit.tables.dates import looks_like_date
 from audiencekit.tables.numbers import SPACES, is_number, readings
 from audiencekit.tables.source import LINE
 from audiencekit.tables.spelling import as_text
+from audiencekit.tables.totals import names_everyone
+from audiencekit.tables.units import without_unit
 
-TOTAL = re.compile(r"(?i)((grand|sub|overall)[ -]?)?totals?:?|sum:?|all|summe|gesamt|insgesamt|totaal|totale")
 _AVERAGE = re.compile(r"(?i)(average|avg|mean)\.?:?")
 _NOTE = re.compile(r"(?i)(sources?|notes?|base|n)\s*[:=]|[*©#]\s|\*|```|\(?\d+ rows?\b|end of |copyright ")
 _UNIT = re.compile(r"[-–%#]|[(\[][^\d]*[)\]]")
@@ -27,10 +28,17 @@ def is_note(cells: Sequence[str]) -> bool:
     return is_sentence or (bool(_NOTE.match(first)) and len(rest) < max(1, len(cells) - 1))
 
 
+def is_unit_row(row: Sequence[str | None]) -> bool:
+    """Whether a row such as "-", "%", "(people)" or "years", "thousands" belongs to the header above it."""
+    cells = [cell.strip() for cell in row if cell and cell.strip()]
+    rest = [cell for cell in cells if not _UNIT.fullmatch(cell)]
+    # Beside other values, a bare 000 is a code.
+    scales = [cell for cell in rest if not without_unit(cell) and (len(rest) == 1 < len(row) or not cell.isdigit())]
+    return bool(cells) and (not rest or (bool(scales) and not any(is_number(cell) for cell in {*rest} - {*scales})))
+
+
 def without_units(frame: pl.DataFrame) -> pl.DataFrame:
-    """A frame of text without a first row such as "-", "%" and "(people)", which belongs to the header."""
-    cells = [cell for row in frame.drop(LINE).head(1).rows() for cell in row if cell and cell.strip()]
-    return frame.slice(1) if cells and all(_UNIT.fullmatch(cell.strip()) for cell in cells) else frame
+    return frame.slice(1) if any(map(is_unit_row, frame.drop(LINE).head(1).rows())) else frame
 
 
 def without_filler(frame: pl.DataFrame, header: Sequence[str]) -> pl.DataFrame:
@@ -57,7 +65,7 @@ def _summed_values(cell: str, above: pl.Series) -> int:
 def _is_total(cells: list[str], above: pl.DataFrame) -> bool:
     labels = [place for place, cell in enumerate(cells) if cell and not is_number(cell) and cell != "-"]
     if labels:
-        if not all(TOTAL.fullmatch(cells[place]) for place in labels):
+        if not all(names_everyone(cells[place]) for place in labels):
             return False
         # Where other rows have the same word, it is a level.
         return cells[labels[0]] not in above.to_series(labels[0]).cast(pl.String)
@@ -83,7 +91,7 @@ def without_footer(frame: pl.DataFrame, source: str) -> tuple[pl.DataFrame, tupl
         if not any(cells):
             break
         if is_note(cells):
-            dropped.append(Dropped(source, 1, f'a note below the table ("{cells[0][:40]}")'))
+            dropped.append(Dropped(source, 1, f'a note below the table ("{cells[0][:100]}")'))
         elif _is_total(cells, values.head(rows - 1)):
             dropped.append(Dropped(source, 1, "a row of totals below the table"))
         elif _is_average(cells, values.head(rows - 1)):

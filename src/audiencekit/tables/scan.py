@@ -74,7 +74,7 @@ class Scan:
         self.frame = numbered.drop(LINE) if LINE in columns else numbered
 
     def as_input(self, role: str, rows: int) -> Input:
-        return self._source.as_input(role, self.name, rows)
+        return self._source.as_input(role, self._origin, rows)
 
     def has(self, column: str) -> bool:
         return column in self.columns
@@ -142,7 +142,8 @@ def scan_table(
 
     `alone` promises that no other source, which might be large, will be joined to it.
     """
-    source, wanted = as_source(source), Wanted(tuple(columns), tuple(optional))
+    source = as_source(source)
+    wanted = Wanted(tuple(columns), tuple(optional), source=source)
     if lazy := open_lazy(source, role, wanted):
         return Scan(*lazy, source)
     if isinstance(source.data, Path) and file_format(source.data) == "text":

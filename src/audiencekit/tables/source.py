@@ -1,15 +1,17 @@
 """What a table argument may be, and what is known about a table besides its values."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from narwhals.typing import IntoFrame
 
 from audiencekit.errors import InputError, require_choice
 from audiencekit.record import Dropped, Input
+from audiencekit.tables.roles import header_key
+from audiencekit.tables.units import PEOPLE_IN, Units
 
 MOST_ROWS = 20_000_000  # of a table that is held in memory
 MOST_BYTES = 1_000_000_000  # of its file, once unpacked
@@ -22,29 +24,65 @@ LINE = "\x00line"  # the column that carries each row's place in its file; no he
 class Source:
     """A path or a data frame, with the answers to what it leaves open.
 
-    `sheet` is a workbook's sheet, by name or by number from 1. `decimal` is "point" or "comma", for numbers such
-    as 1.234. `dates` is "day-first" or "month-first", for dates such as 01/02/2024.
+    Args:
+        data: The path or the frame.
+        sheet: A workbook's sheet, by name or by number from 1.
+        decimal: The decimal mark, for numbers such as 1.234.
+        dates: The order of dates such as 01/02/2024.
+        columns: The heading of the column that plays each role, or None where none does.
+        units: What a census's or a currency's numbers of people are in.
+
+    Example:
+        >>> import audiencekit as ak
+        >>> log = ak.Source("log.csv", columns={"campaign": "Campaign Name", "count": None})
+        >>> census = ak.Source("census.xlsx", sheet="Adults", units="thousands")
     """
 
     data: "str | PathLike[str] | IntoFrame"
-    sheet: str | int | None = field(default=None, kw_only=True)
-    decimal: str | None = field(default=None, kw_only=True)
-    dates: str | None = field(default=None, kw_only=True)
+    _: KW_ONLY
+    sheet: str | int | None = None
+    decimal: Literal["point", "comma"] | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+    columns: Mapping[str, str | None] = field(default_factory=dict)
+    units: Units | None = None
 
     def __post_init__(self) -> None:
-        if self.decimal is not None:
-            require_choice("decimal", self.decimal, ("point", "comma"))
-        if self.dates is not None:
-            require_choice("dates", self.dates, ("day-first", "month-first"))
+        choices = {"decimal": ("point", "comma"), "dates": ("day-first", "month-first"), "units": tuple(PEOPLE_IN)}
+        for option, allowed in choices.items():
+            if getattr(self, option) is not None:
+                require_choice(option, getattr(self, option), allowed)
+        if not isinstance(self.columns, Mapping) or not all(isinstance(x, str | None) for x in self.columns.values()):
+            raise InputError('Give columns as each role and its heading, such as {"campaign": "Campaign Name"}.')
 
     @property
     def path(self) -> Path | None:
         return Path(self.data).expanduser().resolve() if isinstance(self.data, str | PathLike) else None
 
-    def as_input(self, role: str, name: str, rows: int) -> Input:
+    def stated_columns(self, roles: Sequence[str], header: Sequence[str]) -> Mapping[str, str | None]:
+        """What the user said about the columns of a table with this header, from which these roles are read."""
+        return self.columns
+
+    def as_input(self, role: str, origin: "Origin", rows: int) -> Input:
         """Its entry in a result's record."""
-        answers = (self.decimal and f"decimal {self.decimal}", self.dates and f"dates {self.dates}")
-        return Input(role, name if self.path else "data frame", rows, self.path, ", ".join(filter(None, answers)))
+        answers = [f"{option} {answer}" for option in ("decimal", "dates") if (answer := getattr(self, option))]
+        for name, heading in origin.headings.items():
+            if heading is None or header_key(heading) != header_key(name):
+                answers.append(f'{name} from "{heading}"' if heading else f"no {name} column")
+        name = origin.name if self.path else "data frame"
+        return Input(role, name, rows, self.path, ", ".join(answers), tuple(origin.headings.items()))
+
+
+@dataclass(frozen=True, eq=False)
+class SharedSource(Source):
+    """One of several files that were given their answers together. It takes the first for each role that fits it."""
+
+    offered: Sequence[tuple[str, str | None]] = field(default=(), kw_only=True)
+
+    def stated_columns(self, roles: Sequence[str], header: Sequence[str]) -> Mapping[str, str | None]:
+        keys = {None, *map(header_key, header)}
+        fitting = [(role, heading) for role, heading in self.offered if (heading and header_key(heading)) in keys]
+        fitting.sort(key=lambda answer: answer[1] is None)
+        return {role: heading for role, heading in reversed(fitting) if role in roles} | dict(self.columns)
 
 
 TableLike: TypeAlias = str | PathLike[str] | IntoFrame | Source
@@ -61,6 +99,8 @@ class Origin:
     separator: str | None = None
     sample: Sequence[Sequence[str]] = ()  # a text file's first rows, with the columns that nobody asked for
     dropped: tuple[Dropped, ...] = ()
+    headings: Mapping[str, str | None] = field(default_factory=dict)  # each role's own heading in the source
+    captions: Mapping[str, str] = field(default_factory=dict)  # the unit row by heading, and the titles under ""
 
 
 def require_within(name: str, size: int, most: int, unit: str) -> None:

@@ -1,7 +1,6 @@
 """A table in memory, whose columns are read as what the caller knows them to be."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import NoReturn
 
@@ -13,16 +12,18 @@ from numpy.typing import NDArray
 from audiencekit.errors import InputError
 from audiencekit.record import Record
 from audiencekit.tables import values
+from audiencekit.tables.answers import suspected_code
 from audiencekit.tables.column import Codes, Distinct, factorize
 from audiencekit.tables.conventions import Conventions
 from audiencekit.tables.dates import CLOCK
 from audiencekit.tables.identifiers import LARGEST_EXACT, ROUNDED, identifier_expression
 from audiencekit.tables.levels import read_levels
-from audiencekit.tables.source import LINE, MOST_DISTINCT, Origin, Source
+from audiencekit.tables.source import LINE, MOST_DISTINCT, Origin, Source, settle_with
 from audiencekit.tables.spelling import as_text, level_key
+from audiencekit.tables.strays import stray_spellings
+from audiencekit.tables.units import PEOPLE_IN, units_named
 
-_NAMES_A_COUNT = re.compile(r"(?i)count$|impressions|frequency")
-_ANSWER_CODES = {1, 2, 8, 9, 97, 98, 99, 998, 999}  # yes, no, and the usual codes for no answer
+_MOST_PEOPLE = 9e9
 _UNREADABLE = (pl.List, pl.Array, pl.Struct, pl.Object, pl.Binary, pl.Duration, pl.BaseExtension)
 
 
@@ -49,6 +50,10 @@ class Table:
     def has(self, column: str) -> bool:
         return column in self.columns
 
+    def heading(self, column: str) -> str:
+        """What the source itself calls a column."""
+        return self._origin.headings.get(column) or column
+
     def _line(self, row: int) -> int:
         return int(self._frame[LINE][row]) if LINE in self._frame.columns else row + 1
 
@@ -66,7 +71,7 @@ class Table:
             text = f"{text} = {label}"
         shown = "".join(letter if letter.isprintable() else " " for letter in text[:80])
         found = f'has "{shown}"' if shown else "is blank"
-        raise InputError(f'{where}: column "{column}" {found}. {problem[:1].upper()}{problem[1:]}')
+        raise InputError(f'{where}: column "{self.heading(column)}" {found}. {problem[:1].upper()}{problem[1:]}')
 
     def filter(self, mask: pl.Series | NDArray[np.bool_]) -> "Table":
         frame = self._frame if LINE in self._frame.columns else self._frame.with_row_index(LINE, 1)
@@ -82,6 +87,14 @@ class Table:
     def text(self, column: str, *, required: bool = False) -> pl.Series:
         levels, codes = self.levels(column, required=required)
         return pl.Series(column, [*levels, None], pl.String).gather(codes)
+
+    def refuse_strays(self, column: str, doubted: Collection[str] = ()) -> None:
+        """Refuses a level that looks like a slip for another. `doubted` is as for `stray_spellings`."""
+        levels, codes = self.levels(column)
+        rows = dict(zip(levels, np.bincount(codes + 1)[1:].tolist(), strict=True))
+        for stray, meant in stray_spellings(rows, doubted).items():
+            problem = f'It looks like a slip for "{meant}". Use one spelling or, if they are two, more different names.'
+            self._refuse_first(column, codes == levels.index(stray), problem)
 
     def stated_order(self, column: str) -> list[str] | None:
         """The levels in the order of their codes or of an ordered category, if the source has such an order."""
@@ -110,6 +123,31 @@ class Table:
             self._refuse_first(column, found.to_numpy() < minimum, f"It must be at least {minimum:g}.")
         return self._finished(column, found, required)
 
+    def units(self, column: str, *, own: bool = False) -> str | None:
+        """As the user says, or else the column's heading or unit row or, unless `own`, the table's titles and notes."""
+        heading, captions = self.heading(column), self._origin.captions
+        named = units_named([heading, captions.get(heading, "")])
+        around = [captions.get("", ""), *(dropped.reason for dropped in self._origin.dropped)]
+        return named if own else self._source.units or named or units_named(around)
+
+    def people(self, column: str, *, required: bool = False) -> tuple[pl.Series, Record]:
+        """Numbers of people in full, whatever their units. If `units` is None and they are few, call `ask_units`."""
+        units = self.units(column)
+        found = self.numbers(column, minimum=0, required=required) * PEOPLE_IN[units or "people"]
+        record = Record.of_options(units=self._source.units)
+        if units in (None, "people"):
+            return found, record
+        problem = f"In {units}, that is more people than there are. {settle_with('units', 'people', 'thousands')}"
+        self._refuse_first(column, found.to_numpy() > _MOST_PEOPLE, problem)
+        return found, record + Record(adjustments=(f'Column "{self.heading(column)}" of {self.name} is in {units}.',))
+
+    def ask_units(self, column: str, doubt: str) -> NoReturn:
+        """`doubt` says what is small, as in "adds up to 57,000"."""
+        raise InputError(
+            f'Column "{self.heading(column)}" in {self.name} {doubt}, which could be people or thousands. '
+            + settle_with("units", "thousands", "people")
+        )
+
     def shares(self, column: str, *, required: bool = False) -> pl.Series:
         found = self._numbers(column, percentages=True)
         shares = found.to_numpy()
@@ -131,9 +169,8 @@ class Table:
         counts = found.to_numpy()
         wrong = (counts < 0) | (np.floor(counts) < counts) | np.isinf(counts)
         self._refuse_first(column, wrong, values.NOT_AN_EXPOSURE)
-        if found.min() == 1 and not _NAMES_A_COUNT.search(column) and set(found.drop_nulls().unique()) <= _ANSWER_CODES:
-            problem = "The column has 1 and 2 but no 0, which looks like codes for yes and no. Recode them as 1 and 0."
-            self._refuse_first(column, counts == 2, problem)
+        if code := suspected_code(counts, column):
+            self._refuse_first(column, counts == code[0], code[1])
         return self._finished(column, found, required)
 
     def dates(self, column: str, *, required: bool = False) -> pl.Series:

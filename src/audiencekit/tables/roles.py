@@ -1,0 +1,66 @@
+"""What files call the columns that play a role. A plain name is used, and a lookalike is asked about."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from audiencekit.tables.spelling import level_key
+
+
+@dataclass(frozen=True)
+class Role:
+    """Patterns for a whole heading, as `words` spells it."""
+
+    plain: str
+    looks: str = "(?!)"
+
+
+def _word(words: str) -> str:
+    return f"(.* )?({words})( .*)?"
+
+
+_ID = "( ?(id|no|number))?"
+_HOME = "household|hh|hhld|home"
+_PERSON = "person|panell?ist|respondent|resp|individual"
+_COUNT = "counts?|impressions?|imps|impr|exposures?|frequency|freq|views|spots|contacts"
+ROLES = {
+    "weight": Role("weights?", _word(r"[a-z]*(weights?|wgt|wght|wt)|wt(fin|ss|int|mec)[a-z]*|gewicht|poids|peso")),
+    "household": Role(f"(household|hh|hhld){_ID}|home ?id", f"(.* )?({_HOME}|family) ?(id|no|key|code|serial|ref)"),
+    "person": Role(f"({_PERSON}) ?(id|no|number)|person|panell?ist|respondent"),
+    "campaign": Role("campaigns?", _word("campaigns?(name|id)?|kampagne|campagne|campaña|flight")),
+    "medium": Role("medium|media", _word("medium|media|channel|platform")),
+    "count": Role(_COUNT, _word(f"{_COUNT}|plays|hits|cnt|ots") + "|n"),
+    "date": Role("date|timestamp|date ?time", _word("date|timestamp|datetime|datum") + "|day|(event )?time"),
+    "population": Role("population|pop|universe"),
+    "title": Role("title|magazine|publication", "(title|magazine|publication) ?(name|id|code)"),
+    "sample_size": Role("sample ?size", _word("sample|ess") + "|(effective |unweighted )?(n|base)"),
+}
+ROLES["respondent"] = ROLES["person"]
+
+
+@lru_cache(maxsize=4096)
+def header_key(name: str) -> str:
+    return re.sub(r"(?<!\d)[-_.]|[-_.](?!\d)", "", level_key(name))
+
+
+@lru_cache(maxsize=4096)
+def words(heading: str) -> str:
+    """ "FinalWeight_2" as "final weight 2"."""
+    return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub("(?<=[a-z])(?=[A-Z])", " ", heading).casefold()))
+
+
+def plainly_names(heading: str, role: str) -> bool:
+    return role in ROLES and bool(re.fullmatch(ROLES[role].plain, words(heading)))
+
+
+def looks_like(heading: str, role: str) -> bool:
+    return role in ROLES and bool(re.fullmatch(ROLES[role].looks, words(heading)))
+
+
+def how_to_name(role: str, heading: str, *, optional: bool = True) -> str:
+    """The sentence that names the option, as the command and as Python take it."""
+    none, python_none = (f", or that none is with --column {role}=none", " or None") if optional else ("", "")
+    return (
+        f'Say which column it is with --column {role}="{heading}"{none}. '
+        f'In Python: ak.Source(..., columns={{"{role}": "{heading}"{python_none}}}).'
+    )
