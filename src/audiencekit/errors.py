@@ -1,7 +1,9 @@
 """The one error that users are meant to see, and the phrases that its messages share."""
 
+import datetime as dt
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -28,3 +30,19 @@ def require_choice(option: str, value: str, choices: Iterable[str]) -> None:
         raise InputError(
             f'{option} cannot be "{value}".{near_match(str(value), choices)} Use one of: {listed(choices)}.'
         )
+
+
+def require_seed(seed: object) -> None:
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise InputError(f"seed is {seed!r}. Give a whole number, 0 or more.")
+
+
+def date_range(option: str, days: Iterable[dt.date | str | None]) -> tuple[dt.date | None, dt.date | None]:
+    """A first and a last day, either of which may be left open."""
+    try:
+        start, end = (None if day is None else dt.datetime.fromisoformat(str(day).strip()).date() for day in days)
+    except (TypeError, ValueError):
+        raise InputError(f"{option} is {days!r}. Give its first and last date, each written like 2026-03-31.") from None
+    if start and end and start > end:
+        raise InputError(f"{option} runs from {start} to {end}. Give the earlier date first.")
+    return start, end

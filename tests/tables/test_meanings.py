@@ -37,7 +37,6 @@ def test_a_plainly_named_column_is_used_unless_declined(heading, role):
         ("family_id", "household"),
         ("CAMPAIGN ID", "campaign"),
         ("Total impressions", "count"),
-        ("air_date", "date"),
     ],
 )
 def test_a_column_that_only_looks_like_a_role_is_asked_about(heading, role):
@@ -48,13 +47,13 @@ def test_a_column_that_only_looks_like_a_role_is_asked_about(heading, role):
 
 
 def test_other_columns_are_passed_over():
-    assert roles_of(["household_size", "hh income", "county", "account", "update", "height"]) == {}
+    assert roles_of(["household_size", "hh income", "county", "account", "air_date", "height"]) == {}
     assert roles_of(["weight", "weight_2025"]) == {"weight": "weight"}
 
 
 def test_two_plain_names_and_answers_that_fit_nothing_are_refused():
-    with pytest.raises(InputError, match='"impressions", "views"'):
-        roles_of(["impressions", "views"])
+    with pytest.raises(InputError, match='"impressions", "exposures"'):
+        roles_of(["impressions", "exposures"])
     with pytest.raises(InputError, match='no column "Flight"'):
         roles_of([], columns={"campaign": "Flight"})
     with pytest.raises(InputError, match='Did you mean "campaign"'):

@@ -67,15 +67,16 @@ class Wanted:
         for name, own in found.items():
             if len({header_key(header[place]) for place in own}) < len(own):
                 raise _repeated(source, name)
-            alike = own or [place for place in spare if name not in stated and looks_like(header[place], name)]
+            required, open_places = name in self.required, [] if name in stated else spare
+            alike = own or [place for place in open_places if looks_like(header[place], name, required=required)]
             if alike and len(own) != 1:
                 headings = [tidy(header[place]) for place in alike]
                 quoted = listed(f'"{heading}"' for heading in headings)
                 raise InputError(
                     f"{source} has {quoted}, which may be its {name} column. "
-                    + how_to_name(name, headings[0], optional=name not in self.required)
+                    + how_to_name(name, headings[0], optional=not required)
                 )
-            if not own and (name in self.required or stated.get(name)):
+            if not own and (required or stated.get(name)):
                 heading, named = stated.get(name) or name, [tidy(cell)[:40] for cell in header if tidy(cell)]
                 way_out = f" {how_to_name(name, 'HEADING', optional=False)}" if heading in ROLES else ""
                 raise InputError(

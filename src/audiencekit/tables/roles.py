@@ -13,6 +13,7 @@ class Role:
 
     plain: str
     looks: str = "(?!)"
+    moves_figures: bool = True  # if not, a lookalike is asked about only where the role must be filled
 
 
 def _word(words: str) -> str:
@@ -22,15 +23,16 @@ def _word(words: str) -> str:
 _ID = "( ?(id|no|number))?"
 _HOME = "household|hh|hhld|home"
 _PERSON = "person|panell?ist|respondent|resp|individual"
-_COUNT = "counts?|impressions?|imps|impr|exposures?|frequency|freq|views|spots|contacts"
+_COUNT = "counts?|impressions?|imps|impr|exposures?"
 ROLES = {
     "weight": Role("weights?", _word(r"[a-z]*(weights?|wgt|wght|wt)|wt(fin|ss|int|mec)[a-z]*|gewicht|poids|peso")),
     "household": Role(f"(household|hh|hhld){_ID}|home ?id", f"(.* )?({_HOME}|family) ?(id|no|key|code|serial|ref)"),
     "person": Role(f"({_PERSON}) ?(id|no|number)|person|panell?ist|respondent"),
+    "id": Role("(u|uu|user|case|response|member|device|p) ?id|serial"),
     "campaign": Role("campaigns?", _word("campaigns?(name|id)?|kampagne|campagne|campaña|flight")),
     "medium": Role("medium|media", _word("medium|media|channel|platform")),
-    "count": Role(_COUNT, _word(f"{_COUNT}|plays|hits|cnt|ots") + "|n"),
-    "date": Role("date|timestamp|date ?time", _word("date|timestamp|datetime|datum") + "|day|(event )?time"),
+    "count": Role(_COUNT, _word(f"{_COUNT}|frequency|freq|views|spots|contacts|plays|hits|cnt|ots") + "|n"),
+    "date": Role("date", _word("date|timestamp|datetime|datum") + "|day|(event )?time", moves_figures=False),
     "population": Role("population|pop|universe"),
     "title": Role("title|magazine|publication", "(title|magazine|publication) ?(name|id|code)"),
     "sample_size": Role("sample ?size", _word("sample|ess") + "|(effective |unweighted )?(n|base)"),
@@ -53,8 +55,10 @@ def plainly_names(heading: str, role: str) -> bool:
     return role in ROLES and bool(re.fullmatch(ROLES[role].plain, words(heading)))
 
 
-def looks_like(heading: str, role: str) -> bool:
-    return role in ROLES and bool(re.fullmatch(ROLES[role].looks, words(heading)))
+def looks_like(heading: str, role: str, *, required: bool = True) -> bool:
+    if role not in ROLES or not (required or ROLES[role].moves_figures):
+        return False
+    return bool(re.fullmatch(ROLES[role].looks, words(heading)))
 
 
 def how_to_name(role: str, heading: str, *, optional: bool = True) -> str:
