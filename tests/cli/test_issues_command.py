@@ -50,7 +50,7 @@ def test_a_weekly_run_from_a_config_file(tmp_path):
     assert first["final_week", "base_end"].row(0) == (8, dt.date(2025, 6, 23))
     first.write_csv("last.csv")
     assert saved("--config", "weekly.toml", "--previous", "last.csv").equals(first)
-    assert saved("--previous", "last.csv", "--restate", "--table", "changes")["change"].eq("restated").any()
+    assert saved("--previous", "last.csv", "--restate").equals(first)
 
 
 def test_waves_are_reduced_first():

@@ -26,10 +26,9 @@ def until(readings, day):
 
 
 def assert_finals_kept(now, before):
-    finals = before.filter(status="final")
-    assert_frame_equal(
-        now.join(finals, on=KEYS, how="semi", nulls_equal=True, maintain_order="left"), finals, check_exact=True
-    )
+    finals = before.filter(status="final").drop("format_version")
+    kept = now.join(finals, on=KEYS, how="semi", nulls_equal=True, maintain_order="left")
+    assert_frame_equal(kept.select(finals.columns), finals, check_exact=True)
 
 
 def assert_groups_add_up(table):
@@ -81,7 +80,8 @@ def test_new_issues_are_listed_and_put_on_the_frozen_base(autumn):
 
     period = autumn.filter(title="Synthetic Weekly")["base_start", "base_end"].row(0)
     stated = ak.issue_audiences(READINGS, CURRENCY, base=period).table()
-    assert_frame_equal(*(t.filter(pl.col("issue_date") > period[1], title="Synthetic Weekly") for t in (table, stated)))
+    later = (t.filter(pl.col("issue_date") > period[1], title="Synthetic Weekly") for t in (table, stated))
+    assert_frame_equal(*(rows.drop("period_start", "period_end", "final_rows") for rows in later))
 
 
 @pytest.mark.parametrize("method", ["bayes", "raw"])
@@ -168,12 +168,11 @@ def test_seasons_are_not_taken_across_two_bases(latest):
 
 
 def test_changed_terms_are_pointed_out(autumn):
-    doubled = CURRENCY.with_columns(audience=2 * pl.col("audience"))
     result = ak.issue_audiences(
-        READINGS, doubled, method="raw", weighting="simple", base=("2025-01-01", "2025-12-31"), previous=autumn
+        READINGS, CURRENCY, method="raw", weighting="simple", base=("2025-01-01", "2025-12-31"), previous=autumn
     )
     assert_finals_kept(result.table(), autumn)
-    for warning, word in zip(result.record.warnings, ["currency", "method", "weighting", "base"], strict=True):
+    for warning, word in zip(result.record.warnings, ["base", "method", "weighting"], strict=True):
         assert word in warning
     with pytest.raises(ak.InputError, match="made final at week 10"):
         ak.issue_audiences(READINGS, CURRENCY, final_week=6, previous=autumn)
@@ -214,7 +213,7 @@ def test_a_stored_format_1_file_carries_its_final_rows_whole(base_is_in_readings
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
-        (lambda table: table.with_columns(format_version=2).drop("weeks"), "Upgrade"),
+        (lambda table: table.with_columns(format_version=3).drop("weeks"), "Upgrade"),
         (lambda table: table.drop("base_curve"), "base_curve"),
         (lambda table: table.drop("format_version"), "format_version"),
         (lambda table: table.drop("audience_low"), "audience_low"),

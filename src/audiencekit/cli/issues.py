@@ -77,6 +77,24 @@ class ReleaseOptions:
     """Last week's output. Its final figures carry forward unchanged."""
     restate: bool = False
     """Refit the final figures of --previous too."""
+    restate_only: list[str] | None = None
+    """Refit just one title's final figures, or one issue's as "Title=2025-06-02". Repeat it for several."""
+    renamed: list[str] | None = None
+    """A title's change of name, as "Old=New". The release remembers it."""
+    closed: list[str] | None = None
+    """A title whose readings have ended, so that all its issues are final. Repeat it for several."""
+
+    def restated(self) -> bool | list[str | tuple[str, str]]:
+        if self.restate and self.restate_only:
+            raise InputError("--restate refits every title, and --restate-only just those named. Use one of them.")
+        parts = ((text, *text.rpartition("=")[::2]) for text in self.restate_only or ())
+        return self.restate or [(title, day) if title else text for text, title, day in parts]
+
+    def new_names(self) -> dict[str, str] | None:
+        for text in self.renamed or ():
+            if text.count("=") != 1:
+                raise InputError(f'--renamed is "{text}". Give the old name and the new one, as "Old=New".')
+        return dict(text.split("=") for text in self.renamed) if self.renamed else None
 
     def final_weeks(self) -> int | dict[str, int] | None:
         weeks = {}
@@ -134,7 +152,9 @@ def issues(
         final_week=release.final_weeks(),
         base=names(release.base) or None,
         previous=reading.source(release.previous),
-        restate=release.restate,
+        restate=release.restated(),
+        renamed=release.new_names(),
+        closed=release.closed or (),
         seed=seed,
     )
     schedule = reading.source(view.schedule)

@@ -3,13 +3,16 @@
 import datetime as dt
 from collections.abc import Mapping, Sequence
 
-from audiencekit.errors import InputError, require_choice
-from audiencekit.readership import options
+import polars as pl
+
+from audiencekit.errors import InputError, listed, require_choice
+from audiencekit.readership import lifetimes, options
 from audiencekit.readership.currency import read_currency
-from audiencekit.readership.estimate import METHODS, TitleEstimate
-from audiencekit.readership.labels import SERIES, spelt_like
+from audiencekit.readership.estimate import METHODS
+from audiencekit.readership.labels import SERIES, known_title, spelt_like
 from audiencekit.readership.readings import read_readings
-from audiencekit.readership.release import carry_forward, release_warnings, released_titles
+from audiencekit.readership.release import carry_forward
+from audiencekit.readership.released import released_titles
 from audiencekit.readership.result import IssueAudiences
 from audiencekit.readership.run import Run
 from audiencekit.readership.stored import SCHEMA, read_release
@@ -30,7 +33,9 @@ def issue_audiences(
     final_week: int | Mapping[str, int] | None = None,
     base: Sequence[dt.date | str] | None = None,
     previous: TableLike | None = None,
-    restate: bool = False,
+    restate: options.Restate = False,
+    renamed: Mapping[str, str] | None = None,
+    closed: str | Sequence[str] = (),
     seed: int = 0,
 ) -> IssueAudiences:
     """Estimate how each issue's audience compares with its title's average issue, and how many people that is.
@@ -40,47 +45,65 @@ def issue_audiences(
             `week`, `read`, `sample_size`, and optionally `breakdown` and `group`. Or one column a week.
             Or `Waves` of single respondents.
         currency: Average-issue audiences in people: `title`, `audience`, and optionally `breakdown`,
-            `group`, `circulation` and `final_week`. Without it there are indices only.
+            `group`, `circulation`, `final_week`, and the `start` and `end` of the issues that a figure describes.
+            Of several periods the latest is used. Without a currency there are indices only.
         method: "bayes" (a variance-components model), "mri" (the paper's rule) or "raw" (no shrinkage).
         sample_size: The effective sample size of readings that have none of their own.
         weighting: How weeks count in an index: "indexed" (equally), "simple" or "time-compensated".
         curve: For "time-compensated", the share of an issue's audience reached by each week.
         final_week: The week after which an issue is final, for all titles or by title. By default it is
             the last week in which the title's issues are usually measured.
-        base: The first and last date of the period whose final issues average to the currency.
-            By default it is all final issues.
-        previous: An earlier `table()`. Its final figures are kept, and new issues are put on its base.
-        restate: Refit the final figures of `previous` too.
+        base: The first and last date of the period whose final issues average to a currency that has no
+            `start` and `end`. By default it is all final issues.
+        previous: An earlier `table()`. Its final figures are kept, and new issues are put on its base
+            until a currency with a later period comes.
+        restate: Refit final figures of `previous` too: True for all, or a list of titles and (title, date) issues.
+        renamed: Titles' old names, each with its new one. The release remembers them.
+        closed: Titles whose readings have ended, so that all their issues are final.
         seed: For the persistence test's random draws. The estimates use none.
     """
     require_choice("method", method, METHODS)
     options.require_sample_size(sample_size)
     options.require_seed(seed)
-    if restate and previous is None:
-        raise InputError("restate refits the figures of an earlier release. Give that release as previous.")
     period = options.base_period(base)
     week_weights, curve_record = options.chosen_weighting(weighting, curve)
 
     if isinstance(readings, Waves) and sample_size is not None:
         raise InputError("Waves give their own sample sizes. Leave out sample_size.")
     rows, record = reduce_waves(readings) if isinstance(readings, Waves) else read_readings(readings, sample_size)
-    series = rows.select(SERIES).unique()
-    currencies, currency_record = ({}, Record()) if currency is None else read_currency(currency, series)
     earlier, earlier_record = (SCHEMA.to_frame(), Record()) if previous is None else read_release(previous)
-    if currency is None and not restate and earlier["audience"].is_not_null().any():
+    earlier = spelt_like(earlier, rows)
+    names = lifetimes.new_names(renamed, rows, earlier)
+    record += earlier_record + _renaming_record(names, earlier)
+    rows, earlier = lifetimes.renamed_readings(rows, names), lifetimes.renamed_release(earlier, names)
+    series = rows.select(SERIES).unique()
+    titles = series["title"].unique().sort().to_list()
+    known = sorted({*titles, *earlier["title"].unique()})
+    ended = {known_title("closed", name, known) for name in ([closed] if isinstance(closed, str) else closed)}
+    lifetimes.refuse_unstated_renames(rows, earlier, ended)
+    if previous is not None:
+        ended |= lifetimes.silent_titles(rows)
+
+    currencies, currency_record = ({}, Record()) if currency is None else read_currency(currency, series, names)
+    restatement = options.restatement(restate, earlier, names)
+    if currency is None and restate is not True and earlier["audience"].is_not_null().any():
         raise InputError(
             "The previous release has audiences, and issues that became final now would be frozen without them. "
             "Give the currency again."
         )
-    earlier = spelt_like(earlier, series)
-    weeks = options.final_weeks(final_week, series["title"].unique().sort().to_list())
+    options.require_issues_in(period, rows, earlier)
+    standing = lifetimes.without_redated(earlier, rows, restatement)
+    released = released_titles(standing)
+    frozen_weeks = {name: each.final_week for name, each in released.items() if name not in restatement.titles}
+    weeks = options.final_weeks(final_week, titles, frozen_weeks)
 
-    run = Run(method, week_weights, period, restate, weeks, currencies, released_titles(earlier))
+    run = Run(method, week_weights, period, restatement, weeks, ended, currencies, released)
     estimates, skipped, run_record = run.estimate(rows, record.inputs[0].name)
-    fresh = issue_table(estimates, method, weighting, with_currency=currency is not None)
+    fresh = issue_table(estimates, rows, method, weighting, with_currency=currency is not None)
+    table, release_record = carry_forward(fresh, standing, restatement, ended)
+    table = table.with_columns(former_titles=lifetimes.former_titles_column(names))
 
-    record += currency_record + curve_record + earlier_record + run_record + _raking_record(estimates)
-    record += Record(warnings=release_warnings(estimates, fresh, earlier, period, restate))
+    record += currency_record + curve_record + run_record + release_record
     record += Record.of_options(
         method=method,
         sample_size=sample_size,
@@ -89,15 +112,16 @@ def issue_audiences(
         final_week=final_week,
         base=period and [str(day) for day in period],
         restate=restate or None,
+        renamed=renamed,
+        closed=closed or None,
         seed=seed,
     )
-    table = carry_forward(fresh, earlier, restate=restate)
+    fresh = fresh.select(SCHEMA.names())
     return IssueAudiences(method, record, table, fresh, earlier, skipped, tuple(estimates), int(seed))
 
 
-def _raking_record(estimates: Sequence[TitleEstimate]) -> Record:
-    most = max(estimates, key=lambda estimate: estimate.reconciled.largest_move)
-    if not (move := 100 * most.reconciled.largest_move):
-        return Record()
-    note = "Groups were raked to each issue's total and to their currencies"
-    return Record(adjustments=(f'{note}, which moved an index by at most {move:.1f} points ("{most.title.name}").',))
+def _renaming_record(names: Mapping[str, str], earlier: pl.DataFrame) -> Record:
+    moved = [f'"{old}" as "{names[old]}"' for old in sorted({*earlier["title"].unique()} & {*names})]
+    return Record(
+        adjustments=(f"The previous release's figures go on under a new name: {listed(moved)}.",) * bool(moved)
+    )

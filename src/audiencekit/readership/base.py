@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from audiencekit.readership.labels import Group
-from audiencekit.readership.title import DateArray, Title, Unestimable
+from audiencekit.readership.released import Released
+from audiencekit.readership.title import Period, Title, Unestimable, within
 from audiencekit.readership.weighting import Weighting
 from audiencekit.stats.arrays import BoolArray, FloatArray
 from audiencekit.stats.filling import fill_additive, mean_present, multiplicative_fit
-
-Period = tuple[dt.date, dt.date]
 
 
 @dataclass(frozen=True)
@@ -21,25 +19,6 @@ class Base:
     count: int
     issues: BoolArray  # which of the title's issues; none, when only an earlier release still knows them
     curve: FloatArray  # series × weeks: the average base issue's readings
-
-
-@dataclass(frozen=True)
-class Released:
-    """What an earlier release fixed for one title."""
-
-    final_week: int
-    start: dt.date
-    end: dt.date
-    count: int
-    curves: dict[Group, FloatArray]
-    readings: dict[Group, int]  # how many lay behind each curve
-    dates: DateArray  # of the final issues
-    audiences: FloatArray  # of the final issues' totals, NaN where there was none
-    mean_index: float  # of the total over the base, which is not quite 1 under the paper's rule
-
-    @property
-    def base_dates(self) -> DateArray:
-        return self.dates[(self.dates >= np.datetime64(self.start)) & (self.dates <= np.datetime64(self.end))]
 
 
 @dataclass(frozen=True)
@@ -53,15 +32,16 @@ class Indexed:
 
 
 def index_title(title: Title, weighting: Weighting, period: Period | None, released: Released | None) -> Indexed:
-    """Choose the base: the earlier release's, or else the final issues of the period, or else all final issues."""
-    if released is not None:
-        title = replace(title, final=title.final | np.isin(title.dates, released.dates))
-    elif title.final.sum() < 2:
+    """Choose the base: the final issues of the period, or else the earlier release's, or else all final issues."""
+    if released is None and title.final.sum() < 2:
         # One issue is no base to freeze a figure against.
         title = replace(title, final=np.zeros_like(title.final))
     filled = title.shares.copy()
     filled[:, title.final] = fill_additive(title.shares[:, title.final]).clip(0, 1)
-    base = _released_base(title, filled, released) if released else _base(title, filled, _base_issues(title, period))
+    if released is None:
+        base = _base(title, filled, _base_issues(title, period))
+    else:
+        base = _released_base(title, filled, period, released)
     weights = weighting.weights(title.name, base.curve)
     if not (weights[:, None] * title.sizes).any():
         raise Unestimable("no readers in the base period" if np.nansum(title.shares) else "no readers")
@@ -69,7 +49,9 @@ def index_title(title: Title, weighting: Weighting, period: Period | None, relea
 
 
 def in_period(title: Title, period: Period) -> BoolArray:
-    return title.final & (title.dates >= np.datetime64(period[0])) & (title.dates <= np.datetime64(period[1]))
+    """The period's final issues or, until two are final, all of its issues."""
+    issues = within(title.dates, period)
+    return issues & title.final if (issues & title.final).sum() >= 2 else issues
 
 
 def _base_issues(title: Title, period: Period | None) -> BoolArray:
@@ -88,20 +70,25 @@ def _base_issues(title: Title, period: Period | None) -> BoolArray:
 
 def _base(title: Title, filled: FloatArray, issues: BoolArray) -> Base:
     shares = filled[:, issues]
-    if not title.final.any():
-        # Until there are final issues the later weeks have only the older ones, whose size must not shape the curve.
+    if not title.final[issues].all():
+        # Until they are final the later weeks have only the older ones, whose size must not shape the curve.
         level, curve = multiplicative_fit(shares)
         shares = np.where(np.isnan(shares) & (curve > 0), level * curve, shares)
     dates = title.dates[issues]
     return Base(dates[0].item(), dates[-1].item(), len(dates), issues, mean_present(shares, axis=1)[:, 0])
 
 
-def _released_base(title: Title, filled: FloatArray, released: Released) -> Base:
-    """The same issues if the readings still have them in full, and otherwise their stored curve."""
-    issues = np.isin(title.dates, released.base_dates)
-    counts = zip(title.groups, title.weeks[:, issues].sum(1), strict=True)
-    if issues.sum() == released.count and all(count >= released.readings.get(group, 0) for group, count in counts):
-        return _base(title, filled, issues)
-    unknown = np.full(title.final_week, np.nan)
-    curve = np.array([released.curves.get(group, unknown) for group in title.groups])
-    return Base(released.start, released.end, released.count, np.zeros_like(issues), curve)
+def _released_base(title: Title, filled: FloatArray, period: Period | None, released: Released) -> Base:
+    """From the readings if they still have the base's issues in full, and otherwise from what was stored of them."""
+    frozen = released.base_dates(period)
+    issues = np.isin(title.dates, frozen)
+    recent = title.final & within(title.dates, period) & ~issues if period else np.zeros_like(issues)
+    stored_weeks = released.weeks(title.groups, frozen, title.final_week)
+    if issues.sum() == len(frozen) and (title.weeks[:, issues].sum(1) >= stored_weeks).all():
+        return _base(title, filled, in_period(title, period) if period else issues)
+    curve = released.curves(title.groups, frozen, title.final_week)
+    if recent.any():
+        stored = np.repeat(curve[:, None], len(frozen), axis=1)
+        curve = mean_present(np.concatenate([stored, filled[:, recent]], axis=1), axis=1)[:, 0]
+    dates = np.union1d(frozen, title.dates[recent])
+    return Base(dates[0].item(), dates[-1].item(), len(dates), np.zeros_like(issues), curve)

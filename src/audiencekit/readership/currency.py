@@ -1,6 +1,7 @@
 """Each title's average-issue audience, from the probability survey."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -17,38 +18,72 @@ from audiencekit.readership.labels import (
     spelt_like,
 )
 from audiencekit.readership.readings import whole_weeks
+from audiencekit.readership.title import Period
 from audiencekit.record import Record
 from audiencekit.stats.arrays import FloatArray
 from audiencekit.tables import Table, TableLike, read_table
 
 ROUNDING_GAP = 0.01  # between a breakdown's sum and the total, as a share of the total
 FEWEST_PER_COPY, MOST_PER_COPY = 0.1, 100  # readers; beyond them one of the two figures has another unit
+_PERIOD = ["start", "end"]
+_EDITION = ["title", *_PERIOD]
+_UNDATED = pl.col("start").is_null()
 
 
 @dataclass(frozen=True)
 class Currency:
     audiences: dict[Group, float]  # each breakdown adds up to the total exactly
     circulation: float | None
-    final_week: int | None
+    period: Period | None  # of the issues that it describes
+    record: Record = field(default_factory=Record)
 
     def of(self, groups: tuple[Group, ...]) -> FloatArray:
         return np.array([self.audiences.get(group, np.nan) for group in groups])
 
 
-def read_currency(source: TableLike, measured: pl.DataFrame) -> tuple[dict[str, Currency], Record]:
-    """The currency of each title among `measured`, the distinct series of the readings."""
-    table = read_table(source, "currency", ["title", "audience"], ["breakdown", "group", "circulation", "final_week"])
-    rows = spelt_like(_checked_rows(table), measured).sort(SERIES)
+@dataclass(frozen=True)
+class Editions:
+    """Every currency given for one title. Only the one in use has to agree with today's groups."""
+
+    source: str
+    rows: pl.DataFrame  # the latest first
+    measured: list[Group]
+
+    @property
+    def periods(self) -> list[Period | None]:
+        """The latest first, and last of all None for a currency with no dates."""
+        return list(dict.fromkeys(row if row[0] else None for row in self.rows.select(_PERIOD).iter_rows()))
+
+    @property
+    def final_week(self) -> int | None:
+        return next(iter(self.rows["final_week"].drop_nulls()), None)
+
+    def of(self, period: Period | None) -> Currency:
+        rows = self.rows.filter(start=period[0], end=period[1]) if period else self.rows.filter(_UNDATED)
+        return _title_currency(self.source, rows, self.measured, period)
+
+
+def read_currency(
+    source: TableLike, measured: pl.DataFrame, names: Mapping[str, str]
+) -> tuple[dict[str, Editions], Record]:
+    """For each title among `measured`, the distinct series of the readings. `names` maps former titles to today's."""
+    optional = ["breakdown", "group", "circulation", "final_week", *_PERIOD]
+    table = read_table(source, "currency", ["title", "audience"], optional)
+    former = pl.DataFrame({"title": list(names)}, {"title": pl.String})
+    rows = spelt_like(_checked_rows(table), pl.concat([measured, former], how="diagonal"))
+    # For one period, the rows under a title's present name replace those under a former one.
+    rows = rows.with_columns(pl.col("title").replace(names), former=pl.col("title").is_in(list(names)))
+    rows = rows.filter(pl.col("former") == pl.col("former").min().over(_EDITION))
+    rows = rows.sort(SERIES).sort("end", "start", descending=True, nulls_last=True, maintain_order=True)
     by_title = rows.partition_by("title", as_dict=True)
     currencies, record = {}, table.record
     for (title,), series in measured.sort(SERIES).partition_by("title", as_dict=True).items():
         if (title,) not in by_title:
             hint = near_match(title, rows["title"].unique())
-            record += Record(warnings=(f"{table.name} has no {describe(title)}, so it gets no audiences.{hint}",))
+            record += Record(warnings=(f"{table.name} has no {describe(title)}.{hint}",))
             continue
         groups = [Group(*row) for row in series.select("breakdown", "group").iter_rows()]
-        currencies[title], notes = _title_currency(table.name, by_title[title,], groups)
-        record += notes
+        currencies[title] = Editions(table.name, by_title[title,], groups)
     if not currencies:
         raise InputError(
             f"{table.name} has none of the readings' titles ({listed(measured['title'].unique().sort())}). "
@@ -65,17 +100,37 @@ def _checked_rows(table: Table) -> pl.DataFrame:
         circulation=table.numbers("circulation") if table.has("circulation") else pl.lit(None, pl.Float64),
         final_week=whole_weeks(table, "final_week", required=False) if table.has("final_week") else None,
     )
-    refuse_repeats(table, rows, SERIES)
+    rows = _with_periods(table, rows)
+    refuse_repeats(table, rows, [*_PERIOD, *SERIES])
     too_few = rows["breakdown"].is_null() & (rows["audience"] < 1)
     refuse_first(table, "audience", too_few, "Give the average-issue audience in people, not as a share.")
     refuse_first(table, "circulation", rows["circulation"] <= 0, "Give the copies of an average issue, or a blank.")
     for column in ("circulation", "final_week"):
-        differs = rows.select(pl.col(column) != pl.col(column).drop_nulls().first().over("title")).to_series()
+        differs = rows.select(pl.col(column) != pl.col(column).drop_nulls().first().over(_EDITION)).to_series()
         refuse_first(table, column, differs, "An earlier row of this title has another value. Give one for the title.")
     return rows
 
 
-def _title_currency(source: str, rows: pl.DataFrame, measured: list[Group]) -> tuple[Currency, Record]:
+def _with_periods(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
+    if table.has("start") != table.has("end"):
+        raise InputError(f'{table.name} needs both "start" and "end", or neither: the issues that a figure describes.')
+    if not table.has("start"):
+        return rows.with_columns(pl.lit(None, pl.Date).alias(name) for name in _PERIOD)
+    rows = rows.with_columns(table.dates(name) for name in _PERIOD)
+    for name, other in (_PERIOD, _PERIOD[::-1]):
+        refuse_first(table, name, rows[name].is_null() & rows[other].is_not_null(), "Give both dates, or neither.")
+    refuse_first(table, "end", rows["end"] < rows["start"], "The period ends before it starts.")
+    # A title's only period may be written on just one of its rows.
+    alone = (pl.struct(SERIES).is_unique().all() & (pl.struct(_PERIOD).filter(~_UNDATED).n_unique() == 1)).over("title")
+    rows = rows.with_columns(
+        pl.when(alone).then(pl.col(name).max().over("title")).otherwise(name).alias(name) for name in _PERIOD
+    )
+    adrift = _UNDATED & ((~_UNDATED).any() & ~(_UNDATED & pl.col("breakdown").is_null()).any()).over("title")
+    refuse_first(table, "start", rows.select(adrift).to_series(), "This title has several periods. Date every row.")
+    return rows
+
+
+def _title_currency(source: str, rows: pl.DataFrame, measured: list[Group], period: Period | None) -> Currency:
     title = rows["title"][0]
     stated = {Group(*row[:2]): row[2] for row in rows.select("breakdown", "group", "audience").iter_rows()}
     breakdowns = {
@@ -94,14 +149,14 @@ def _title_currency(source: str, rows: pl.DataFrame, measured: list[Group]) -> t
         _require_groups(source, title, [group for group in measured if group.breakdown == name], groups)
         scale = _rounding_scale(source, f"{name} groups of {describe(title)}", sum(groups.values()), total)
         audiences |= {group: people * scale for group, people in groups.items()}
-        if abs(scale - 1) > 1e-9:
+        if round(scale, 5) != 1:
             note = f"The currency's {name} groups of {describe(title)} were scaled by {scale:.5f} to meet its total."
             record += Record(adjustments=(note,))
-    circulation, final_week = (next(iter(rows[name].drop_nulls()), None) for name in ("circulation", "final_week"))
+    circulation = next(iter(rows["circulation"].drop_nulls()), None)
     if total and circulation and not FEWEST_PER_COPY <= total / circulation <= MOST_PER_COPY:
         note = f"{source} gives {describe(title)} {total:,.0f} readers and {circulation:,.0f} copies"
         record += Record(warnings=(f"{note}. Give both in full, not in thousands.",))
-    return Currency(audiences, circulation, final_week), record
+    return Currency(audiences, circulation, period, record)
 
 
 def _require_groups(source: str, title: str, measured: list[Group], stated: dict[Group, float]) -> None:

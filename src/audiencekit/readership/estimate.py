@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from audiencekit.readership.base import Indexed, Period, Released, index_title
+from audiencekit.readership.base import Indexed, index_title
 from audiencekit.readership.bayes import Model, bayes
 from audiencekit.readership.currency import Currency
 from audiencekit.readership.mri import mri
 from audiencekit.readership.raw import raw, raw_index
 from audiencekit.readership.reconcile import Reconciled, reconcile
-from audiencekit.readership.title import Title
+from audiencekit.readership.released import Released
+from audiencekit.readership.title import Period, Title
 from audiencekit.readership.totals import with_currency_series
 from audiencekit.readership.weighting import Weighting
 from audiencekit.stats.arrays import BoolArray, FloatArray
@@ -25,6 +26,7 @@ class TitleEstimate:
 
     indexed: Indexed
     method: str
+    period: Period | None
     currency: Currency | None
     released: Released | None
 
@@ -40,7 +42,7 @@ class TitleEstimate:
     ) -> "TitleEstimate":
         if currency is not None:
             title = with_currency_series(title, currency, period, released)
-        return cls(index_title(title, weighting, period, released), method, currency, released)
+        return cls(index_title(title, weighting, period, released), method, period, currency, released)
 
     @property
     def title(self) -> Title:
@@ -59,7 +61,7 @@ class TitleEstimate:
     def reconciled(self) -> Reconciled:
         index = self.model.index if self.method == "bayes" else {"mri": mri, "raw": raw}[self.method](self.indexed)
         if self.currency is None:
-            return Reconciled(index, index.scaled(np.nan), 0.0)
+            return Reconciled(index, index.scaled(np.nan), np.zeros_like(index.estimate))
         return reconcile(self.indexed, index, self.currency, self.released)
 
     @property

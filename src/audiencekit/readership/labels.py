@@ -1,9 +1,11 @@
 """The title, breakdown and group that name a series, as every input and output has them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import polars as pl
 
+from audiencekit.errors import InputError, near_match
 from audiencekit.tables import Table, level_key, sort_levels
 
 SERIES = ["title", "breakdown", "group"]
@@ -29,6 +31,15 @@ def names_total(labels: pl.Series) -> pl.Series:
 
 def describe(title: str, group: Group = TOTAL) -> str:
     return f'"{title}"' if group == TOTAL else f'"{title}" ({group.breakdown} "{group.group}")'
+
+
+def known_title(option: str, name: object, titles: Sequence[str], source: str = "readings") -> str:
+    """The title that an option names, as the files spell it."""
+    for title in titles:
+        if level_key(title) == level_key(str(name)):
+            return title
+    hint = near_match(str(name), titles) or f" Use its spelling in the {source}."
+    raise InputError(f'{option} names "{name}", which is not a title of the {source}.{hint}')
 
 
 def refuse_first(table: Table, column: str, wrong: pl.Series, problem: str) -> None:

@@ -2,14 +2,71 @@
 
 import datetime as dt
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Integral, Real
 
-from audiencekit.errors import InputError, near_match, require_choice
-from audiencekit.readership.base import Period
+import numpy as np
+import polars as pl
+
+from audiencekit.errors import InputError, require_choice
+from audiencekit.readership.labels import describe, known_title
 from audiencekit.readership.readings import MOST_WEEKS
+from audiencekit.readership.stored import IS_FINAL
+from audiencekit.readership.title import DateArray, Period
 from audiencekit.readership.weighting import WEIGHTINGS, Weighting, read_curves
 from audiencekit.record import Record
-from audiencekit.tables import TableLike, level_key
+from audiencekit.tables import TableLike
+
+Restate = bool | str | Sequence[str | tuple[str, dt.date | str]]
+
+
+@dataclass(frozen=True)
+class Restatement:
+    titles: frozenset[str]  # restated whole
+    issues: frozenset[tuple[str, dt.date]]
+
+    def dates(self, title: str) -> DateArray:
+        return np.array([day for name, day in self.issues if name == title], "datetime64[D]")
+
+    @property
+    def names(self) -> pl.Expr:
+        """Whether a row's issue is restated by name."""
+        return pl.format("{} {}", "title", "issue_date").is_in([f"{title} {day}" for title, day in self.issues])
+
+    @property
+    def covers(self) -> pl.Expr:
+        whole = pl.col("title").is_in(list(self.titles))
+        return whole | self.names if self.issues else whole
+
+
+def restatement(restate: Restate, previous: pl.DataFrame, names: Mapping[str, str]) -> Restatement:
+    """`names` gives each former title's present name."""
+    if restate and previous.is_empty():
+        raise InputError("restate refits the figures of an earlier release. Give that release as previous.")
+    known = previous["title"].unique().sort().to_list()
+    if not isinstance(restate, Sequence | Mapping | set):
+        return Restatement(frozenset(known if restate else ()), frozenset())
+    titles, issues = set(), set()
+    for item in [restate] if isinstance(restate, str) else restate.items() if isinstance(restate, Mapping) else restate:
+        try:
+            name, day = (item, None) if isinstance(item, str) else (item[0], _day(*item[1:]))
+        except (TypeError, ValueError, LookupError):
+            raise InputError(f'restate has {item!r}. Give a title, or an issue as ("Title", "2025-06-02").') from None
+        title = known_title("restate", name, [*known, *names], "previous release")
+        title = names.get(title, title)
+        if day is None:
+            titles.add(title)
+            continue
+        final = previous.filter(IS_FINAL, title=title)["issue_date"]
+        if day not in final:
+            nearest = f" The nearest is {min(final, key=lambda other: abs(other - day))}." if len(final) else ""
+            raise InputError(f"restate names {day}, which is not a final issue of {describe(title)}.{nearest}")
+        issues.add((title, day))
+    return Restatement(frozenset(titles), frozenset(issues))
+
+
+def _day(day: object) -> dt.date:
+    return dt.datetime.fromisoformat(str(day).strip()).date()
 
 
 def require_sample_size(sample_size: object) -> None:
@@ -37,7 +94,7 @@ def base_period(base: Sequence[dt.date | str] | None) -> Period | None:
     if base is None:
         return None
     try:
-        start, end = (dt.datetime.fromisoformat(str(day).strip()).date() for day in base)
+        start, end = map(_day, base)
     except (TypeError, ValueError):
         raise InputError(
             f"base is {base!r}. Give its first and last date, such as 2025-01-01 and 2025-06-30."
@@ -47,17 +104,30 @@ def base_period(base: Sequence[dt.date | str] | None) -> Period | None:
     return start, end
 
 
-def final_weeks(stated: int | Mapping[str, int] | None, titles: Sequence[str]) -> dict[str, int]:
-    """The final week of each title for which one is stated."""
+def require_issues_in(period: Period | None, readings: pl.DataFrame, previous: pl.DataFrame) -> None:
+    """One title may have been launched after the base period, but not all of them."""
+    issues = pl.concat(rows.select("title", "issue_date").unique() for rows in (readings, previous)).unique()
+    if period and not issues.filter(pl.col("issue_date").is_between(*period))["title"].is_duplicated().any():
+        raise InputError(
+            f"Every title has fewer than two final issues in the base period, {period[0]} to {period[1]}. "
+            f"The issues run from {issues['issue_date'].min()!s} to {issues['issue_date'].max()!s}."
+        )
+
+
+def final_weeks(
+    stated: int | Mapping[str, int] | None, titles: Sequence[str], frozen: Mapping[str, int]
+) -> dict[str, int]:
+    """The final week of each title for which one is stated. `frozen` are those of figures that stay as they are."""
     if stated is None:
         return {}
-    known = {level_key(title): title for title in titles}
     weeks: dict[str, int] = {}
     for name, week in (stated if isinstance(stated, Mapping) else dict.fromkeys(titles, stated)).items():
         if not isinstance(week, Integral) or not 1 <= week <= MOST_WEEKS:
             raise InputError(f"final_week is {week!r}. Give a whole number of weeks, from 1 to {MOST_WEEKS}.")
-        if level_key(str(name)) not in known:
-            hint = near_match(str(name), titles) or " Use the readings' spelling."
-            raise InputError(f'final_week names "{name}", which is not a title of the readings.{hint}')
-        weeks[known[level_key(str(name))]] = int(week)
+        if not isinstance(stated, Mapping) and frozen.get(name, week) != week:
+            raise InputError(
+                f"The final week is {week}, but the figures of {describe(name)} were made final at week "
+                f'{frozen[name]}. To change it for new issues, name the title, as --final-week "{name}={week}".'
+            )
+        weeks[name if name in titles else known_title("final_week", name, titles)] = int(week)
     return weeks

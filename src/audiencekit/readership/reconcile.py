@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audiencekit.readership.base import Indexed, Released
+from audiencekit.readership.base import Indexed
 from audiencekit.readership.currency import Currency
 from audiencekit.readership.labels import TOTAL
+from audiencekit.readership.released import Released
 from audiencekit.readership.title import Title
 from audiencekit.stats.arrays import BoolArray, FloatArray, ratio
 from audiencekit.stats.intervals import Interval
@@ -19,7 +20,7 @@ LEAST_INDEX = 1e-9  # lets raking give an issue's audience to groups in which th
 class Reconciled:
     index: Interval
     audience: Interval  # NaN for a series with no currency
-    largest_move: float  # of an index, by raking
+    raked: FloatArray  # how far raking moved each index
 
 
 def reconcile(indexed: Indexed, index: Interval, currency: Currency, released: Released | None) -> Reconciled:
@@ -32,18 +33,21 @@ def reconcile(indexed: Indexed, index: Interval, currency: Currency, released: R
     mean = start[:, base].mean(1, keepdims=True) if released is None or base.any() else released.mean_index
     audience = average * start / mean
 
-    final = start.copy()
+    final, raked = start.copy(), np.zeros_like(start)
     if has_total:
         totals = _issue_totals(title, audience[0], released)
         for part in title.breakdowns[1:]:
             if not np.isnan(average[part]).any():
-                audience[part] = _raked(np.maximum(start[part], LEAST_INDEX), average[part], totals, base)
+                # Group factors come from this week's own totals: frozen ones may be on several currencies.
+                own = _raked(np.maximum(start[part], LEAST_INDEX), average[part], audience[0], base)
+                audience[part] = own * ratio(totals, audience[0])
                 final[part] = np.where(average[part] > 0, ratio(audience[part], average[part]), start[part])
+                raked[part] = np.where(average[part] > 0, np.abs(ratio(own, average[part]) - start[part]), 0)
 
     scale = np.where((start > 0) & (final > 0), ratio(final, start), 1)
     moved = Interval(final, np.minimum(index.low * scale, final), np.maximum(index.high * scale, final))
     people = np.where(final > 0, ratio(audience, final), average)
-    return Reconciled(moved, moved.scaled(people), float(np.nan_to_num(np.abs(final - start)).max()))
+    return Reconciled(moved, moved.scaled(people), raked)
 
 
 def _issue_totals(title: Title, totals: FloatArray, released: Released | None) -> FloatArray:

@@ -1,57 +1,95 @@
 """The weekly release: carrying final figures forward, and listing what changed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-import numpy as np
 import polars as pl
 
 from audiencekit.errors import listed
-from audiencekit.readership.base import Period, Released, in_period
-from audiencekit.readership.estimate import TitleEstimate
-from audiencekit.readership.labels import ISSUE, SERIES, Group, in_order
-from audiencekit.readership.stored import curve_from
+from audiencekit.readership.labels import ISSUE, SERIES, in_order
+from audiencekit.readership.options import Restatement
+from audiencekit.readership.stored import AUDIENCE_COLUMNS, IS_FINAL, SCHEMA
+from audiencekit.record import Record
 
-IS_FINAL = pl.col("status") == "final"
+__all__ = ["IS_FINAL", "carry_forward", "changes"]
+
 LEAST_MOVE = 1e-6  # of a figure, as a share of it; less is what saving in a spreadsheet does
+LEAST_CORRECTION = 1e-3  # of an issue's mean reading, as a share of it; less is another export's rounding
+_DATED = ["title", "issue_date"]
 
 
-def released_titles(previous: pl.DataFrame) -> dict[str, Released]:
-    """What is fixed for each title that has final figures."""
-    titles = previous.filter(IS_FINAL.any().over("title")).sort("issue_date", *SERIES).partition_by("title")
-    return {rows["title"][0]: _released(rows) for rows in titles}
-
-
-def _released(rows: pl.DataFrame) -> Released:
-    # Rows that a restatement could not reach may be on an older base than the latest issue's.
-    final_week, start, end, count = rows.select("final_week", "base_start", "base_end", "base_issues").row(-1)
-    in_base = IS_FINAL & pl.col("issue_date").is_between(start, end)
-    is_total = pl.col("breakdown").is_null()
-    series = (
-        rows.filter(base_start=start, base_end=end)
-        .group_by("breakdown", "group")
-        .agg(pl.col("base_curve").last(), pl.col("weeks").filter(in_base).sum())
-    )
-    issues = rows.filter(IS_FINAL).group_by("issue_date", maintain_order=True)
-    totals = issues.agg(pl.col("audience", "index").filter(is_total).first())
-    indices = totals.filter(pl.col("issue_date").is_between(start, end))["index"].drop_nulls().to_numpy()
-    return Released(
-        final_week,
-        start,
-        end,
-        count,
-        curves={Group(*row[:2]): curve_from(row[2], final_week) for row in series.iter_rows()},
-        readings={Group(*row[:2]): row[3] for row in series.iter_rows()},
-        dates=totals["issue_date"].to_numpy(),
-        audiences=totals["audience"].to_numpy(),
-        mean_index=float(indices.mean() / 100) if len(indices) == count and indices.any() else 1.0,
-    )
-
-
-def carry_forward(fresh: pl.DataFrame, previous: pl.DataFrame, *, restate: bool) -> pl.DataFrame:
+def carry_forward(
+    fresh: pl.DataFrame, previous: pl.DataFrame, restatement: Restatement, closed: Iterable[str]
+) -> tuple[pl.DataFrame, Record]:
     """This week's table. A final figure gives way only to a restatement of it."""
-    frozen = previous.filter(IS_FINAL)
-    first, second = (fresh, frozen) if restate else (frozen, fresh)
-    return in_order(pl.concat([first, _not_covered(second, first)]))
+    # A closed title that has left the readings keeps its last estimates.
+    ended = pl.col("title").is_in(list({*closed} - {*fresh["title"].unique()}))
+    previous = previous.with_columns(status=pl.when(ended).then(pl.lit("final")).otherwise("status"))
+    weeks = _weeks_against(fresh, previous.filter((~IS_FINAL | restatement.covers) & ~restatement.names))
+    starved = weeks.filter(2 * pl.col("weeks") <= pl.col("weeks_before"))
+    usable = _without(fresh, starved, _DATED)
+    kept = pl.concat([previous.filter(IS_FINAL), previous.filter(~IS_FINAL).join(starved, on=_DATED, how="semi")])
+
+    restated = usable.filter(restatement.covers)
+    standing = _with_first_audiences(_not_covered(kept, restated), usable)
+    new = pl.concat([restated, _not_covered(usable.filter(~restatement.covers), standing)])
+    count = sum(rows.select(IS_FINAL.sum()).item() for rows in (standing, new))
+    rows = [
+        standing.with_columns(pl.col("final_rows").clip(upper_bound=count)),
+        new.with_columns(final_rows=pl.lit(count, pl.Int64)),
+    ]
+    found = {
+        **_restatement_gaps(restated, kept.filter(restatement.covers)),
+        **_changed_terms(fresh.filter(~restatement.covers), previous.filter(~restatement.covers)),
+        "Final issues' readings have since been corrected. The table of changes lists them, to restate": _corrected(
+            _without(fresh, restated, _DATED), previous
+        )["title"],
+        "Some issues have fewer weeks than the previous release had, and keep its figures if half are gone. "
+        "Give all of an issue's readings": weeks.filter(pl.col("weeks") < pl.col("weeks_before"))["title"],
+    }
+    warnings = tuple(f"{what}: {listed(names)}." for what, titles in found.items() if (names := sorted(set(titles))))
+    table = in_order(pl.concat(part.select(SCHEMA.names()) for part in rows))
+    return table, Record(adjustments=_adjustments(new), warnings=warnings)
+
+
+def _weeks_against(fresh: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:
+    pairs = fresh.join(previous, on=[*ISSUE, "final_week"], nulls_equal=True, suffix="_before")
+    return pairs.group_by(_DATED).agg(pl.max("weeks", "weeks_before"))
+
+
+def _with_first_audiences(frozen: pl.DataFrame, fresh: pl.DataFrame) -> pl.DataFrame:
+    """Rows frozen before they had a currency get audiences from their first one, and keep their indices."""
+    lacking = frozen.filter(pl.col("audience").is_null())
+    given = _not_covered(fresh.drop_nulls("audience"), frozen.drop_nulls("audience"))
+    given = lacking.drop(*AUDIENCE_COLUMNS, "flag").join(
+        given.select(*ISSUE, *AUDIENCE_COLUMNS, "flag"), on=ISSUE, nulls_equal=True
+    )
+    return pl.concat([_without(frozen, given, ISSUE), given.select(frozen.columns)])
+
+
+def _adjustments(new: pl.DataFrame) -> tuple[str, ...]:
+    """What was done to the rows that this run publishes."""
+    notes = []
+    if filled := new["filled"].sum():
+        notes.append(
+            f"{filled:,} missing readings of final issues were filled from issue and week means, for the raw index."
+        )
+    for title, move in new.filter(pl.col("raked") >= 0.05).sort("raked").tail(1).select("title", "raked").iter_rows():
+        note = "Groups were raked to each issue's total and to their currencies"
+        notes.append(f'{note}, which moved an index by at most {move:.1f} points ("{title}").')
+    return tuple(notes)
+
+
+def _corrected(fresh: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:
+    """The final rows whose readings are no longer those that they were frozen on. Losing old weeks is no correction."""
+    both = fresh.join(previous.filter(IS_FINAL), on=[*ISSUE, "final_week"], nulls_equal=True, suffix="_before")
+    now, before = (pl.col(name).str.slice(1).cast(pl.Float64) for name in ("mean_read", "mean_read_before"))
+    # Format 1 kept no readings. There a correction shows as a raw index out of step with the others on its base.
+    step = pl.col("raw_index") / pl.col("raw_index_before")
+    out_of_step = (step / step.median().over(*SERIES, "base_start_before", "base_end_before") - 1).abs() > 0.02
+    differs = ((now - before).abs() > LEAST_CORRECTION * before).fill_null(
+        out_of_step & now.is_not_null() & (pl.col("weeks") == pl.col("final_week"))
+    )
+    return both.filter(pl.col("weeks") >= pl.col("weeks_before")).filter(differs).select(ISSUE)
 
 
 def _not_covered(rows: pl.DataFrame, by: pl.DataFrame) -> pl.DataFrame:
@@ -70,14 +108,19 @@ def changes(table: pl.DataFrame, fresh: pl.DataFrame, previous: pl.DataFrame) ->
     before = previous.select(*ISSUE, pl.col(figures).name.prefix("previous_"))
     both = table.select(*ISSUE, *figures).join(before, on=ISSUE, how="full", coalesce=True, nulls_equal=True)
     both = both.join(fresh.select(*ISSUE, read=True), on=ISSUE, how="left", nulls_equal=True)
+    corrected = fresh.join(_corrected(fresh, previous), on=ISSUE, how="semi", nulls_equal=True)
+    refit = corrected.select(*ISSUE, corrected=True, corrected_index="index", corrected_audience="audience")
+    both = both.join(refit, on=ISSUE, how="left", nulls_equal=True)
 
     was, now = pl.col("previous_status"), pl.col("status")
     moved = (was != now) | _moved("index") | _moved("audience")
     reasons = {
         "new": was.is_null(),
         "withdrawn": now.is_null(),
-        "kept without readings": pl.col("read").is_null(),
+        "kept without readings": pl.col("read").is_null() & (was == "final"),
+        "first audience": (was == "final") & pl.col("previous_audience").is_null() & moved & ~_moved("index"),
         "restated": (was == "final") & moved,
+        "readings corrected": pl.col("corrected"),
         "now final": was != now,
         "updated": moved,
     }
@@ -87,6 +130,8 @@ def changes(table: pl.DataFrame, fresh: pl.DataFrame, previous: pl.DataFrame) ->
         *(name for figure in figures for name in (f"previous_{figure}", figure)),
         index_change=pl.col("index") - pl.col("previous_index"),
         audience_change=pl.col("audience") - pl.col("previous_audience"),
+        corrected_index="corrected_index",
+        corrected_audience="corrected_audience",
     )
     return in_order(listing.drop_nulls("change"))
 
@@ -94,26 +139,6 @@ def changes(table: pl.DataFrame, fresh: pl.DataFrame, previous: pl.DataFrame) ->
 def _moved(figure: str) -> pl.Expr:
     now, before = pl.col(figure), pl.col(f"previous_{figure}")
     return ((now - before).abs() > LEAST_MOVE * before).fill_null(now.is_null() != before.is_null())
-
-
-def release_warnings(
-    estimates: Sequence[TitleEstimate],
-    fresh: pl.DataFrame,
-    previous: pl.DataFrame,
-    period: Period | None,
-    restate: bool,
-) -> tuple[str, ...]:
-    """Where the figures carried forward do not rest on what this run was given."""
-    frozen = previous.filter(IS_FINAL)
-    found = _restatement_gaps(fresh, frozen) if restate else _changed_terms(fresh, frozen)
-    found["The earlier release's base was kept, though the stated period has other issues. Restate to move it"] = [
-        estimate.title.name for estimate in estimates if period and not restate and _other_base(estimate, period)
-    ]
-    replaced = previous if restate else previous.filter(~IS_FINAL)
-    pairs = fresh.join(replaced, on=[*ISSUE, "final_week"], nulls_equal=True, suffix="_before")
-    fewer = "Some issues were refitted on fewer weeks than the previous release had. Give all of an issue's readings"
-    found[fewer] = pairs.filter(pl.col("weeks") < pl.col("weeks_before"))["title"]
-    return tuple(f"{what}: {listed(names)}." for what, titles in found.items() if (names := sorted(set(titles))))
 
 
 def _restatement_gaps(fresh: pl.DataFrame, frozen: pl.DataFrame) -> dict[str, Iterable[str]]:
@@ -125,25 +150,18 @@ def _restatement_gaps(fresh: pl.DataFrame, frozen: pl.DataFrame) -> dict[str, It
     }
 
 
-def _changed_terms(fresh: pl.DataFrame, frozen: pl.DataFrame) -> dict[str, Iterable[str]]:
+def _changed_terms(fresh: pl.DataFrame, previous: pl.DataFrame) -> dict[str, Iterable[str]]:
+    frozen = previous.filter(IS_FINAL)
     latest = frozen.sort("issue_date").unique(SERIES, keep="last").select(pl.all().name.prefix("previous_"))
     keys = [f"previous_{name}" for name in SERIES]
     both = fresh.unique(SERIES).join(latest, left_on=SERIES, right_on=keys, nulls_equal=True)
     changed = {
-        "currency": both.filter(_moved("average_audience")),
         **{name: both.filter(pl.col(name) != pl.col(f"previous_{name}")) for name in ("method", "weighting")},
         "set of groups": _without(_without(fresh, frozen, ISSUE), _not_covered(fresh, frozen), ISSUE),
     }
     kept = "has changed, and final figures keep the old one. Restate to put all issues on one footing"
     return {
-        "Final figures were kept for titles that have no estimate this week": _without(frozen, fresh, ["title"])[
-            "title"
-        ],
+        "Titles with no estimate this week keep their final figures and lose their provisional ones, unless they are "
+        "named as closed": _without(previous.filter(~IS_FINAL), fresh, ["title"])["title"],
         **{f"The {term} {kept}": rows["title"] for term, rows in changed.items()},
     }
-
-
-def _other_base(estimate: TitleEstimate, period: Period) -> bool:
-    base, stated = estimate.indexed.base, estimate.title.dates[in_period(estimate.title, period)]
-    outside = (stated < np.datetime64(base.start)) | (stated > np.datetime64(base.end))
-    return bool(outside.any()) or base.start < period[0] or base.end > period[1]

@@ -1,5 +1,6 @@
 """Every title of one run, each under the options and the earlier release that apply to it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -7,11 +8,13 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError, listed
-from audiencekit.readership.base import Period, Released
-from audiencekit.readership.currency import Currency
+from audiencekit.readership.currency import Editions
 from audiencekit.readership.estimate import TitleEstimate
+from audiencekit.readership.footing import choose_footing
 from audiencekit.readership.labels import SERIES, TOTAL, Group, describe, in_order
-from audiencekit.readership.title import Title, Unestimable
+from audiencekit.readership.options import Restatement
+from audiencekit.readership.released import Released
+from audiencekit.readership.title import Period, Title, Unestimable
 from audiencekit.readership.weighting import Weighting
 from audiencekit.record import Dropped, Record
 
@@ -21,58 +24,64 @@ class Run:
     method: str
     weighting: Weighting
     period: Period | None
-    restate: bool
+    restatement: Restatement
     final_weeks: dict[str, int]
-    currencies: dict[str, Currency]
+    closed: set[str]
+    currencies: dict[str, Editions]
     released: dict[str, Released]
 
     def estimate(self, readings: pl.DataFrame, source: str) -> tuple[list[TitleEstimate], pl.DataFrame, Record]:
         """The titles that can be estimated, the series that cannot, and what was done on the way."""
-        estimates, skipped, late = [], [], 0
+        estimates, skipped, late, record = [], [], 0, Record()
+        remarks = defaultdict(list)
         for (name,), rows in sorted(readings.partition_by("title", as_dict=True).items()):
             try:
-                title = Title.of(rows, self._final_week(name))
+                title = self._title(name, rows)
                 late += len(rows) - int(title.weeks.sum())
+                whole, released = name in self.restatement.titles, self.released.get(name)
+                footing = choose_footing(title, self.currencies.get(name), self.period, released, whole)
                 estimate = TitleEstimate.of(
-                    title, self.method, self.weighting, self.period, self.currencies.get(name), self._binding(title)
+                    title, self.method, self.weighting, footing.period, footing.currency, self._binding(title)
                 )
             except Unestimable as reason:
                 skipped.append((name, TOTAL, str(reason)))
                 continue
             estimates.append(estimate)
+            remarks[footing.remark].append(name)
+            record += footing.currency.record if footing.currency else Record()
             groups = zip(estimate.title.groups, estimate.has_base, strict=True)
             skipped += [(name, g, "no readers in the base period") for g, ok in groups if not ok and g in title.groups]
 
         reasons = [f"{describe(name, group)}: {reason}" for name, group, reason in skipped]
         if not estimates:
             raise InputError(f"No title of the readings ({source}) can be estimated. {listed(reasons, 3)}.")
-        record = Record(
+        record += Record(
             dropped=Dropped.some(source, late, "readings after their title's final week"),
-            adjustments=_adjustments(estimates),
-            warnings=(*_not_estimated(reasons), *_no_final_issues(estimates)),
+            warnings=(
+                *_not_estimated(reasons),
+                *_no_final_issues(estimates),
+                *(f"{remark}: {listed(names)}." for remark, names in remarks.items() if remark),
+            ),
         )
         return estimates, _skipped_frame(skipped), record
 
-    def _final_week(self, name: str) -> int | None:
-        currency, released = self.currencies.get(name), self.released.get(name)
-        stated = self.final_weeks.get(name) or (currency.final_week if currency else None)
-        if released is None:
-            return stated
-        if stated not in (None, released.final_week) and not self.restate:
-            raise InputError(
-                f"The final week of {describe(name)} is {stated}, but its figures were made final at week "
-                f"{released.final_week}. Keep that week, or restate."
-            )
-        return stated or released.final_week
+    def _title(self, name: str, rows: pl.DataFrame) -> Title:
+        editions, released = self.currencies.get(name), self.released.get(name)
+        week = self.final_weeks.get(name) or (editions.final_week if editions else None)
+        title = Title.of(rows, week or (released.final_week if released else None))
+        if name in self.closed:
+            return replace(title, final=np.ones_like(title.final))
+        if released is None or (name in self.restatement.titles and title.final_week != released.final_week):
+            return title
+        return replace(title, final=title.final | np.isin(title.dates, released.dates))
 
     def _binding(self, title: Title) -> Released | None:
-        """The earlier release, unless a restatement is free to choose the base afresh."""
-        released = self.released.get(title.name)
-        if released is None or not self.restate:
-            return released
-        # Figures that cannot be refitted stay on the old base, so the refitted ones stay with them.
-        afresh = self.period or title.final_week != released.final_week or np.isin(released.dates, title.dates).all()
-        return None if afresh else replace(released, audiences=np.full_like(released.audiences, np.nan))
+        """The earlier release, unless a restatement refits every one of its figures."""
+        if (released := self.released.get(title.name)) is None:
+            return None
+        if title.name not in self.restatement.titles:
+            return released.reopened(self.restatement.dates(title.name))
+        return None if np.isin(released.dates, title.dates).all() else released.reopened(released.dates)
 
 
 def _skipped_frame(skipped: Sequence[tuple[str, Group, str]]) -> pl.DataFrame:
@@ -88,9 +97,3 @@ def _no_final_issues(estimates: Sequence[TitleEstimate]) -> list[str]:
     young = [each.title.name for each in estimates if each.indexed.base.issues.any() and not each.title.final.any()]
     note = "Until two of its issues are final, a title's are all provisional and indexed to their own average"
     return [f"{note}: {listed(young)}."] if young else []
-
-
-def _adjustments(estimates: Sequence[TitleEstimate]) -> tuple[str, ...]:
-    filled = sum(int((np.isnan(each.title.shares) & ~np.isnan(each.indexed.filled)).sum()) for each in estimates)
-    note = f"{filled:,} missing readings of final issues were filled from issue and week means, for the raw index."
-    return (note,) if filled else ()

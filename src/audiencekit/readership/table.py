@@ -7,17 +7,24 @@ import polars as pl
 
 from audiencekit.readership.estimate import TitleEstimate
 from audiencekit.readership.frames import Cells, gather
-from audiencekit.readership.labels import SERIES
-from audiencekit.readership.stored import AUDIENCE_COLUMNS, FORMAT_VERSION, SCHEMA, curve_text
+from audiencekit.readership.labels import ISSUE, SERIES
+from audiencekit.readership.stored import (
+    AUDIENCE_COLUMNS,
+    FEWEST_BASE_ISSUES,
+    FORMAT_VERSION,
+    SCHEMA,
+    curve_text,
+    mean_readings,
+)
 
 FEWEST_READERS = 50  # in the sample, over an average issue's measured weeks: a raw error of about 14%
-FEWEST_BASE_ISSUES = 6
 FLAGS = ["not measured", "thin base", "few weeks", "short base period", "no currency", ""]
 
 
 def issue_table(
-    estimates: Sequence[TitleEstimate], method: str, weighting: str, *, with_currency: bool
+    estimates: Sequence[TitleEstimate], readings: pl.DataFrame, method: str, weighting: str, *, with_currency: bool
 ) -> pl.DataFrame:
+    """The columns of SCHEMA, and how far `raked` and how many readings `filled` each row. `readings` are as given."""
     table = gather(estimates, lambda estimate: _issues(estimate, with_currency), "Estimating titles")
     curves = pl.DataFrame(
         [
@@ -28,14 +35,18 @@ def issue_table(
         dict.fromkeys([*SERIES, "base_curve"], pl.String),
         orient="row",
     )
+    weeks = table.select("title", "final_week").unique()
+    means = mean_readings(readings.join(weeks, on="title")).drop("weeks")
+    table = table.join(means, on=ISSUE, how="left", nulls_equal=True, maintain_order="left")
     table = table.join(curves, on=SERIES, nulls_equal=True, maintain_order="left").with_columns(
         status=pl.when("final").then(pl.lit("final")).otherwise(pl.lit("provisional")),
         flag=pl.lit(pl.Series(FLAGS)).gather(pl.col("flag")),
         method=pl.lit(method),
         weighting=pl.lit(weighting),
+        **dict.fromkeys(("former_titles", "breaks", "final_rows")),
         format_version=FORMAT_VERSION,
     )
-    return table.select(pl.col(name).cast(kind) for name, kind in SCHEMA.items())
+    return table.select(*(pl.col(name).cast(kind) for name, kind in SCHEMA.items()), "raked", "filled")
 
 
 def without_empty_columns(table: pl.DataFrame) -> pl.DataFrame:
@@ -50,6 +61,7 @@ def _issues(estimate: TitleEstimate, with_currency: bool) -> Cells:
     audience = estimate.reconciled.audience
     average = currency.of(title.groups)[:, None] if currency else np.full((1, 1), np.nan)
     readers = (title.sizes * np.nan_to_num(base.curve)[:, None]).sum(2)
+    start, end = np.array(estimate.period or (None, None), "datetime64[D]")
     reasons = [
         ~estimate.measured | np.isnan(estimate.raw_index),
         readers < FEWEST_READERS,
@@ -72,4 +84,8 @@ def _issues(estimate: TitleEstimate, with_currency: bool) -> Cells:
         "base_start": np.datetime64(base.start),
         "base_end": np.datetime64(base.end),
         "base_issues": base.count,
+        "period_start": start,
+        "period_end": end,
+        "raked": 100 * estimate.reconciled.raked * estimate.measured,
+        "filled": (np.isnan(title.shares) & ~np.isnan(estimate.indexed.filled)).sum(2),
     }

@@ -1,5 +1,6 @@
 """One title's readings as series × issues × weeks, with its calendar."""
 
+import datetime as dt
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -12,8 +13,10 @@ from audiencekit.readership.labels import TOTAL, Group
 from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray
 
 DateArray = NDArray[np.datetime64]
+Period = tuple[dt.date, dt.date]
 
 LONGEST_PAUSE = 26  # weeks
+FULL_WEEK = 0.9  # of an issue's usual sample; six days of seven are less
 MOST_ISSUES = 3_000
 MOST_WORK = 10_000_000  # series × issues × weeks², which is what the fit's memory grows with
 
@@ -50,11 +53,14 @@ class Title:
         starts = _calendar_weeks(dates)
         if _counts_calendar_weeks(measured, starts):
             raise Unestimable('its "week" rises with the issue date, like a week of the year: count from publication')
-        age = _ages(starts, starts + (measured * weeks).max(1))
         final_week = final_week or _usual_last_week(measured, starts[:, None] + weeks)
         last = (measured * weeks)[:, :final_week].max(1)
-        # An issue dropped from the survey in the first half of its run never becomes final.
-        final = (age >= final_week) & (2 * last > final_week)
+        days = dates.astype(np.int64)
+        if "surveyed_to" in readings.columns:
+            surveyed = np.asarray(readings["surveyed_to"].to_physical().max())
+        else:
+            surveyed = _surveyed_to(days, sizes.max(0))
+        final = _final(days + 7 * final_week <= surveyed, last, final_week)
         names = tuple(Group(*row) for row in groups.iter_rows())
         kept = np.flatnonzero(last)
         cells = np.s_[:, kept, :final_week]
@@ -92,17 +98,35 @@ class Title:
         return replace(self, groups=tuple(wanted), shares=shares, sizes=sizes)
 
 
+def within(dates: DateArray, period: Period) -> BoolArray:
+    return (dates >= np.datetime64(period[0])) & (dates <= np.datetime64(period[1]))
+
+
 def _calendar_weeks(dates: DateArray) -> IntArray:
     """Weeks that run from Monday to Sunday. Day 0 was a Thursday."""
     return (dates.astype(np.int64) + 3) // 7
 
 
-def _ages(starts: IntArray, ends: IntArray) -> IntArray:
-    """Of each issue, in the latest survey week. `ends` are the weeks in which they were last measured."""
-    if len(starts) > 1 and starts[-1] - ends[:-1].max() > LONGEST_PAUSE:
+def _surveyed_to(days: IntArray, sizes: FloatArray) -> IntArray:
+    """For each issue, the first day that is not known to have been surveyed. `sizes` are issues × weeks."""
+    issues, last = np.arange(len(days)), sizes.shape[1] - (sizes[:, ::-1] > 0).argmax(1)
+    earlier = np.where(sizes > 0, sizes, np.inf)
+    earlier[issues, last - 1] = np.inf
+    usual = np.minimum(earlier.min(1), np.median(sizes[sizes > 0]))
+    # A latest reading on a short sample is of a week that is still under way.
+    ends = days + 7 * last - 6 * (sizes[issues, last - 1] < FULL_WEEK * usual)
+    if len(days) > 1 and days[-1] - ends[:-1].max() > 7 * LONGEST_PAUSE:
         # A lone issue so late may have a mistyped year, and figures that become final are frozen.
-        return np.append(ends[:-1].max() - starts[:-1], ends[-1] - starts[-1])
-    return np.asarray(ends.max() - starts)
+        return np.append(np.full(len(days) - 1, ends[:-1].max()), ends[-1])
+    return np.asarray(ends.max())
+
+
+def _final(past: BoolArray, last: IntArray, final_week: int) -> BoolArray:
+    """An issue dropped in the first half of its run is not final, unless three in a row show that runs are shorter."""
+    final = past & (2 * last > final_week)
+    for first in np.flatnonzero(past[2:] & (last[2:] == last[1:-1]) & (last[2:] == last[:-2])):
+        final[first : first + 3] = True
+    return final & (last > 0)
 
 
 def _usual_last_week(measured: BoolArray, survey_weeks: IntArray) -> int:

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from audiencekit.readership.base import Period, Released, in_period
+from audiencekit.readership.base import in_period
 from audiencekit.readership.currency import Currency
 from audiencekit.readership.labels import TOTAL
-from audiencekit.readership.title import Title
+from audiencekit.readership.released import Released
+from audiencekit.readership.title import Period, Title
 from audiencekit.stats.arrays import FloatArray, ratio
 from audiencekit.stats.filling import multiplicative_fit
 
@@ -41,7 +42,7 @@ def _pooled(
 ) -> tuple[FloatArray, FloatArray]:
     """A total's readings and effective sample sizes, with each group weighted to its audience or else its sample."""
     shares, sizes = title.shares[part], title.sizes[part]
-    stored = _stored_curves(title, part, released)
+    stored = _stored_curves(title, part, period, released)
     curve = _base_curves(title, part, period) if stored is None else stored[1:, None]
     if np.isnan(audiences).any():
         people = ratio(sizes.sum((1, 2)), np.count_nonzero(sizes, axis=(1, 2)))[:, None, None]
@@ -55,12 +56,12 @@ def _pooled(
     return np.where(effective > 0, index * total_curve, np.nan), effective
 
 
-def _stored_curves(title: Title, part: slice, released: Released | None) -> FloatArray | None:
+def _stored_curves(title: Title, part: slice, period: Period | None, released: Released | None) -> FloatArray | None:
     """The released base of the total and then of each group, which this week's issues may be far from."""
     groups = (TOTAL, *title.groups[part])
-    if released is None or any(group not in released.curves for group in groups):
+    if released is None or any(group not in released.latest for group in groups):
         return None
-    curves = np.nan_to_num([released.curves[group] for group in groups])
+    curves = np.nan_to_num(released.curves(groups, released.base_dates(period), title.final_week))
     return curves if curves[0].any() and curves[1:].any() else None
 
 

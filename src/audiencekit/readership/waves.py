@@ -47,7 +47,15 @@ def reduce_waves(waves: Waves) -> tuple[pl.DataFrame, Record]:
     groups = (_readings(interviews, shown, total.select(_READING), name) for name in by)
     readings = pl.concat([total, *groups]).cast({"title": pl.String})
     record = interviews.record + _record(interviews.source, dated, covers, readings["read"].null_count())
-    return readings.drop_nulls("read").sort(*SERIES, "issue_date", "week"), record
+    readings = readings.drop_nulls("read").join(_surveyed_to(interviews.screens), on="title")
+    return readings.sort(*SERIES, "issue_date", "week"), record
+
+
+def _surveyed_to(screens: pl.DataFrame) -> pl.DataFrame:
+    """Each title's next day of interviewing, going by the weekdays that it has had. Any week before it is complete."""
+    day = pl.col("date").cast(pl.Int64)
+    days = screens.select("title", "date").unique().cast({"title": pl.String})
+    return days.group_by("title").agg(surveyed_to=(day.max() + 1 + ((day - day.max() - 1) % 7).min()).cast(pl.Date))
 
 
 def _possible_readings(covers: pl.DataFrame) -> pl.DataFrame:
