@@ -15,7 +15,7 @@ from audiencekit.demo.campaigns import campaign_files
 from audiencekit.reach.inputs.exposures import Request
 from audiencekit.reach.inputs.panels import read_panels
 from audiencekit.reach.inputs.shapes import Columns
-from audiencekit.reach.methods import estimator
+from audiencekit.reach.methods import METHODS
 from audiencekit.reach.model.groups import select_groups
 from audiencekit.reach.paper.threads import single_threaded
 from audiencekit.reach.study.population import Population
@@ -76,7 +76,7 @@ def _against_fits(paths: Sequence[Path]) -> Iterator[Figure]:
             with single_threaded(), threadpool_limits(1):
                 for data, seed in drawn:
                     for method in methods:
-                        estimator(method)(data, intervals=intervals, seed=seed)
+                        METHODS[method].estimate(data, intervals=intervals, seed=seed)
             fitted = time.process_time()
             _study(paths, methods, replicates, intervals, 1)
             ratios.append((time.process_time() - fitted) / (fitted - start))

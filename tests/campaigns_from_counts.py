@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
-from audiencekit.reach.model.counts import Cells, Counts, Demographic, Panel, ReachData
+from audiencekit.reach.model.counts import Cells, Counts, Demographic, Panel
+from audiencekit.reach.model.pair import Pair
 
 
 def cells_of(levels=(5, 2, 3), codes=None, population=None):
@@ -48,4 +49,4 @@ def campaign(cells=CELLS, shares=None, bias=0.0, sizes=(4000, 10_000), seed=0, r
     reached = rng.binomial(people, reach * np.exp(bias) / (1 - reach + reach * np.exp(bias)))
     counted = np.column_stack([people - reached, reached]).astype(float)
     panel = Panel(len(cells), cell, outcome, np.ones(sizes[0]), np.arange(sizes[0]))
-    return ReachData(cells, panel, Counts(counted, counted, counted))
+    return Pair.of(cells, panel, Counts(counted, counted, counted))

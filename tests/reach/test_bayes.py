@@ -7,9 +7,10 @@ import pytest
 from campaigns_from_counts import CELLS, age_scale, campaign, cells_of, true_shares
 from numpy.testing import assert_allclose, assert_array_equal
 
-from audiencekit.reach.bayes import bayes
 from audiencekit.reach.bayes.effective import weight_scale
-from audiencekit.reach.model.counts import BOTH, INCREMENTAL, TV_ONLY, Panel
+from audiencekit.reach.bayes.estimator import bayes
+from audiencekit.reach.model.counts import Panel
+from audiencekit.reach.model.pair import BOTH, INCREMENTAL, TV_ONLY
 from audiencekit.stats.arrays import NORMAL_95
 from audiencekit.stats.intervals import wilson
 

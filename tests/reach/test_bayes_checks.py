@@ -5,7 +5,8 @@ import pytest
 from campaigns_from_counts import CELLS, age_scale, campaign, true_shares
 from polars.testing import assert_frame_equal
 
-from audiencekit.reach.bayes import assumption_checks, bayes
+from audiencekit.reach.bayes.checks import assumption_checks
+from audiencekit.reach.bayes.estimator import bayes
 
 LARGE = (20_000, 40_000)
 

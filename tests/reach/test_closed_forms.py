@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from audiencekit.reach.model.counts import Cells, Counts, Demographic, Panel, ReachData
+from audiencekit.reach.model.counts import Cells, Counts, Demographic, Panel
+from audiencekit.reach.model.pair import Pair
 from audiencekit.reach.paper.closed_forms import ASSUMPTIONS, closed_forms
 
 
@@ -12,7 +13,7 @@ def reach_data(cell, outcome, online_cell, reached, *, weight=None, household=No
     online_weight = np.ones(len(online_cell)) if online_weight is None else online_weight
     sums = (np.bincount(online_cell * 2 + reached, online_weight**k, cells * 2).reshape(-1, 2) for k in range(3))
     levels = Demographic("cell", tuple(map(str, range(cells))), False, np.arange(cells, dtype=float))
-    return ReachData(
+    return Pair.of(
         Cells((levels,), np.arange(cells)[:, None], np.ones(cells)),
         Panel(cells, cell, outcome, weight, household),
         Counts(*sums),

@@ -12,12 +12,13 @@ from polars.testing import assert_frame_equal
 
 from audiencekit import DeirOptions, InputError, reach_study
 from audiencekit.cli.app import main
-from audiencekit.reach.fitting import Settings, fit_estimate
+from audiencekit.reach.fitting import Settings
 from audiencekit.reach.inputs.exposures import Request
 from audiencekit.reach.inputs.panels import read_panels
 from audiencekit.reach.inputs.shapes import Columns
 from audiencekit.reach.model.groups import select_groups
 from audiencekit.reach.model.tabulator import Tabulator
+from audiencekit.reach.results.pair_table import pair_rows
 from audiencekit.reach.study.population import Population
 from audiencekit.reach.study.replicate import Experiment
 
@@ -57,10 +58,10 @@ def test_every_figure_matches_a_slow_scoring_of_the_same_panels():
     errors, covered = {}, {}
     for replicate in range(12):
         data, seed = experiment.draw(replicate)
-        tabulator = Tabulator(data, fit_estimate(data, Settings(seed=seed))[0])
+        tabulator = Tabulator(data, Settings.of(seed=seed).estimate(data))
         for name, by in (("cell", DEMOGRAPHICS), ("group", ["age"]), ("total", [])):
             truth = (SURVEY.group_by(by).agg(gained).sort(by) if by else SURVEY.select(gained))["weight"]
-            table = tabulator.table(select_groups(data.cells, by))
+            table = pair_rows(tabulator, select_groups(data.cells, by))
             scale = (table["population"] / table["population"].sum()).sqrt()
             errors.setdefault(name, []).append(((table["incremental"] - truth) * scale).to_numpy())
             covered.setdefault(name, []).extend(

@@ -38,13 +38,13 @@ def test_parts_make_the_whole_and_groups_make_the_total(fitted, by):
 def test_row_order_and_the_scale_of_weights_change_nothing(fitted):
     panel, online = (shuffled(frame).with_columns(pl.col("weight") * 1000) for frame in (PANEL, ONLINE))
     again = fit(
-        panel, online, census=shuffled(CENSUS), method=fitted.settings.method, weight="weight", household="household"
+        panel, online, census=shuffled(CENSUS), method=fitted.method.name, weight="weight", household="household"
     )
     assert_same(again.table("age"), fitted.table("age"))
 
 
 def test_intervals_do_not_move_the_estimate(fitted):
-    bare = fit(method=fitted.settings.method, weight="weight", household="household", intervals=False).table("age")
+    bare = fit(method=fitted.method.name, weight="weight", household="household", intervals=False).table("age")
     assert_same(bare.select(FIGURES), fitted.table("age").select(FIGURES))
     assert bare["incremental_low"].is_null().all()
 
@@ -134,7 +134,7 @@ def test_tv_reach_is_matched_keeping_online_reach_and_odds_ratios(method):
 
 def test_an_unreachable_tv_reach_is_refused():
     with pytest.raises(ak.InputError, match="cannot be moved"):
-        fit(PANEL.with_columns(tv=1), method="panel_only", tv_reach=0.5)
+        fit(PANEL.with_columns(tv=1), method="panel_only", tv_reach=0.995)
 
 
 def test_the_comparison_holds_every_method_and_the_direct_count():

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from campaigns_from_counts import CELLS, campaign, cells_of, true_shares
 
-from audiencekit.reach.model.counts import BOTH, INCREMENTAL, NEITHER, TV_ONLY, Counts
+from audiencekit.reach.model.counts import Counts
+from audiencekit.reach.model.pair import BOTH, INCREMENTAL, NEITHER, TV_ONLY, Pair
 from audiencekit.reach.paper.deir_options import DeirOptions
 from audiencekit.reach.paper.trees import deir, fusion, odds_ratio_fusion, panel_only
 
-GENERAL = partial(deir, options=DeirOptions(("D1", "D2", "D3"), resample_online=True))
+GENERAL = partial(deir, variant=DeirOptions(("D1", "D2", "D3"), resample_online=True))
 every_method = pytest.mark.parametrize(
     "method",
     [deir, GENERAL, panel_only, fusion, odds_ratio_fusion],
@@ -128,7 +129,7 @@ def test_the_scale_of_the_weights_changes_nothing(method, seed):
 
     def scaled(factor):
         online = Counts(people, (people + 2 * heavy) * factor, (people + 8 * heavy) * factor**2)
-        return replace(data, panel=replace(data.panel, weight=weight * factor), online_counts=online)
+        return Pair.of(data.cells, replace(data.panel, weight=weight * factor), online)
 
     for factor in (1000.0, 1 / 7):
         assert shares(method, scaled(factor)) == pytest.approx(shares(method, scaled(1.0)), abs=1e-11)

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from campaigns_from_counts import campaign, cells_of
 
-from audiencekit.reach.model.counts import INCREMENTAL, Counts, Panel
+from audiencekit.reach.model.counts import Counts, Panel
+from audiencekit.reach.model.pair import INCREMENTAL
 from audiencekit.reach.paper.threads import single_threaded
 from audiencekit.reach.paper.trees import bootstrap, deir, fusion, odds_ratio_fusion, panel_only
 from audiencekit.reach.paper.trees.sample import FOLDS, OnlineFolds, Sample

@@ -10,7 +10,8 @@ import pytest
 from campaigns_from_counts import campaign, true_shares
 
 import audiencekit as ak
-from audiencekit.reach.model.counts import INCREMENTAL, Demographic
+from audiencekit.reach.model.counts import Demographic
+from audiencekit.reach.model.pair import INCREMENTAL
 from audiencekit.reach.paper.trees import deir
 from audiencekit.reach.paper.trees.blending import COLUMNS, blend, weight_grid
 from audiencekit.reach.paper.trees.sample import FOLDS, Sample
@@ -23,7 +24,7 @@ SIZES, ONLINE_SIZES, POPULATION = [5, 12, 30], [40, 9, 0], np.array([0.5, 0.3, 0
 
 def fit(data, *data_sets, **options):
     chosen = ak.DeirOptions(data_sets or ("D2", "D3"), **options)
-    return deir(data, intervals=False, seed=0, options=chosen)
+    return deir(data, intervals=False, seed=0, variant=chosen)
 
 
 def least_squares(values, penalties):

@@ -125,7 +125,7 @@ def test_people_are_rounded_in_sentences():
 
 
 def test_figures_that_ignore_the_official_tv_reach_say_so(printed):
-    result = ak.incremental_reach(PANEL, demographics="age", tv_reach=0.5, method="deir", intervals=False)
+    result = ak.incremental_reach(PANEL, demographics="age", tv_reach=0.7, method="deir", intervals=False)
     assert "keep the panel's own TV reach" in " ".join(printed(result, table="compare").split())
     assert "before TV reach was matched" in " ".join(printed(result, table="segments").split())
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from audiencekit.errors import InputError, near_match
 from audiencekit.progress import track
+from audiencekit.reach.adjust.official import Official
 from audiencekit.reach.fitting import Settings
 from audiencekit.reach.inputs.exposures import Request
 from audiencekit.reach.inputs.panels import Panels, read_panels
 from audiencekit.reach.inputs.shapes import Columns, Counted, Logged, Margins, Ordered, Window, several
-from audiencekit.reach.paper.deir_options import DeirOptions
-from audiencekit.reach.planner.spend import Spend
+from audiencekit.reach.methods import MethodLike
 from audiencekit.reach.results.campaign_reach import CampaignReach
-from audiencekit.reach.results.reach_fit import ReachFit, fit_campaign
+from audiencekit.reach.results.reach_fit import ReachFit
 from audiencekit.record import Record
 from audiencekit.tables import TableLike, level_key, read_table
 
@@ -33,7 +33,7 @@ def incremental_reach(
     household: str | None = None,
     campaign: str | None = None,
     window: tuple[dt.date | str | None, dt.date | str | None] | None = None,
-    method: str | DeirOptions = "bayes",
+    method: MethodLike = "bayes",
     intervals: bool = True,
     seed: int = 0,
     tv_reach: float | None = None,
@@ -55,11 +55,11 @@ def incremental_reach(
     """
     if not isinstance(tv, str) or not isinstance(online, str) or "*" in tv + online:
         raise InputError("tv and online each name one column. For several campaigns, use ak.campaign_reach.")
-    settings, spend = Settings.of(method, intervals, seed, tv_reach), Spend(tv_spend, online_spend)
+    settings, official = Settings.of(method, intervals, seed), _official(tv_reach, tv_spend, online_spend)
     columns = Columns.checked(demographics, ordered, weight, household)
     request = Request(tv, online, None if campaign is None else [campaign], False, Window.of(window))
     panels = read_panels(panel, online_panel, census, columns, request)
-    return fit_campaign(panels.campaign(panels.campaigns[0]), settings, spend)
+    return ReachFit.of(panels.campaign(panels.campaigns[0]), settings, official)
 
 
 def campaign_reach(
@@ -75,7 +75,7 @@ def campaign_reach(
     household: str | None = None,
     campaigns: str | Sequence[str] | None = None,
     window: tuple[dt.date | str | None, dt.date | str | None] | None = None,
-    method: str | DeirOptions = "bayes",
+    method: MethodLike = "bayes",
     intervals: bool = True,
     seed: int = 0,
     figures: TableLike | None = None,
@@ -94,16 +94,21 @@ def campaign_reach(
     fits, failures = {}, {}
     for name in track(panels.campaigns, "Campaigns", len(panels.campaigns)):
         label = panels.label(name)
-        tv_reach, *spend = known.get(level_key(label), (None,) * len(FIGURES))
         try:
             campaign = replace(panels.campaign(name), name=label)
-            fits[label] = fit_campaign(campaign, replace(settings, tv_reach=tv_reach), Spend(*spend))
+            fits[label] = ReachFit.of(campaign, settings, _official(*known.get(level_key(label), ())))
         except InputError as error:
             failures[label] = str(error)
     warnings = tuple(f'Campaign "{name}" failed: {reason}' for name, reason in failures.items())
     if not fits:
         raise InputError(warnings[0] + (" So did every other." if len(warnings) > 1 else ""))
     return CampaignReach(fits, failures, panels.record + read + settings.record + Record(warnings=warnings))
+
+
+def _official(
+    tv_reach: float | None = None, tv_spend: float | None = None, online_spend: float | None = None
+) -> Official:
+    return Official.of({"tv": tv_reach}, {"tv": tv_spend, "online": online_spend})
 
 
 def _read_figures(source: TableLike, panels: Panels) -> tuple[Mapping[str, tuple[float | None, ...]], Record]:

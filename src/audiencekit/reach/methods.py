@@ -1,28 +1,23 @@
-"""The reach estimators, by name."""
+"""The reach methods, by name."""
 
-from collections.abc import Callable
-from functools import partial
-from importlib import import_module
+from typing import Literal
 
-from audiencekit.errors import InputError, require_choice
-from audiencekit.reach.model.estimate import Estimate
+from audiencekit.errors import require_choice
+from audiencekit.reach.bayes.method import Bayes
+from audiencekit.reach.model.method import Method
+from audiencekit.reach.paper.deir_options import DeirOptions
+from audiencekit.reach.paper.methods import Deir, Fusion, OddsRatioFusion, PanelOnly
 
-# Each estimator's package is imported on first use, since the trees load Numba.
-METHODS = {
-    "bayes": "bayes",
-    "deir": "paper.trees",
-    "panel_only": "paper.trees",
-    "fusion": "paper.trees",
-    "odds_ratio_fusion": "paper.trees",
-}
+METHODS: dict[str, Method] = {each.name: each for each in (Bayes(), Deir(), PanelOnly(), Fusion(), OddsRatioFusion())}
+# For editors and type checkers. What is accepted is whatever METHODS holds.
+MethodName = Literal["bayes", "deir", "panel_only", "fusion", "odds_ratio_fusion"]
+MethodLike = MethodName | DeirOptions | Method
 
 
-def estimator(method: str, deir_options: object = None) -> Callable[..., Estimate]:
-    """The function `(data, *, intervals, seed) -> Estimate` of a method."""
+def find_method(method: str | DeirOptions | Method) -> Method:
+    if isinstance(method, Method):
+        return method
+    if isinstance(method, DeirOptions):
+        return Deir(method)
     require_choice("method", method, METHODS)
-    function: Callable[..., Estimate] = getattr(import_module(f"audiencekit.reach.{METHODS[method]}"), method)
-    if deir_options is None:
-        return function
-    if method != "deir":
-        raise InputError(f'The DEIR options do not apply to method "{method}". Use method "deir", or leave them out.')
-    return partial(function, options=deir_options)
+    return METHODS[method]

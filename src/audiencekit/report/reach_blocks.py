@@ -99,7 +99,7 @@ def table_section(result: Reach, view: View) -> Section:
     blocks += map(Text, caveats(result, name))
     if name == "checks":
         blocks.append(_grades(result) if isinstance(result, CampaignReach) else verdicts(result))
-        blocks.append(Text(wording.CHECKS_MATTER[fits_of(result)[0].settings.method]))
+        blocks.append(Text(wording.CHECKS_MATTER[fits_of(result)[0].method.name]))
     elif name == "segments":
         blocks += [_weights(result), replace(shown_table(result, view), caption=wording.SEGMENTS)]
     elif name == "cross-validation":
@@ -115,10 +115,10 @@ def table_section(result: Reach, view: View) -> Section:
 
 def caveats(result: Reach, table: str) -> list[str]:
     """Why a table disagrees with the main one, or lacks a medium."""
-    if table in wording.BEFORE_OFFICIAL_TV and any(fit.settings.tv_reach for fit in fits_of(result)):
+    if table in wording.BEFORE_OFFICIAL_TV and any(fit.official.reach for fit in fits_of(result)):
         return [wording.BEFORE_OFFICIAL_TV[table]]
     if table in ("frequency", "delivery") and isinstance(result, ReachFit):
-        media = {"TV": result.campaign.tv, "Online": result.campaign.online}
+        media = dict(zip(("TV", "Online"), result.campaign.exposures, strict=True))
         return [wording.YES_OR_NO.format(name) for name, exposure in media.items() if not exposure.has_frequency]
     return []
 
@@ -144,7 +144,7 @@ def _same_on_tv(fit: ReachFit) -> list[Text]:
 
 def definitions(table: str | None = None) -> Facts:
     """Those of the frequency table, of the delivery table, or of both."""
-    from audiencekit.reach.planner.frequency import DEFINITIONS
+    from audiencekit.reach.planner.delivery import DEFINITIONS
 
     wanted = [term for term in DEFINITIONS if not table or term.endswith("k+") == (table == "frequency")]
     return Facts([(_sentence(term), f"{_sentence(DEFINITIONS[term])}.") for term in wanted])

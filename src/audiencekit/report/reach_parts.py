@@ -56,9 +56,9 @@ def sheets(result: Reach, view: View, tables: Sequence[str]) -> Section:
 
 def method(result: Reach) -> list[Block]:
     fit = fits_of(result)[0]
-    name, intervals = fit.settings.method, fit.settings.intervals
+    name, intervals = fit.method.name, fit.settings.intervals
     text = [wording.REACH_METHODS[name], *[wording.BOOTSTRAP] * (intervals and name != "bayes")]
-    text += [wording.ONE_PANEL] * (not fit.campaign.data.has_online_panel)
+    text += [wording.ONE_PANEL] * (not fit.campaign.data.sources)
     text += [wording.NO_PEOPLE] * (not fit.campaign.data.cells.in_people) + [wording.ROUNDING]
     terms = [*wording.REACH_TERMS, wording.INTERVALS]
     if name == "deir":

@@ -66,19 +66,19 @@ def grouped_table(result: Reach, view: View, by: Breakdown = ()) -> pl.DataFrame
 
 def can_give(fit: ReachFit, table: str) -> bool:
     """Whether a campaign has the data for a table."""
-    tv, online, period = fit.campaign.tv, fit.campaign.online, fit.campaign.period
+    (tv, online), period = fit.campaign.exposures, fit.campaign.period
     match table:
         case "frequency" | "delivery":
             return tv.has_frequency or online.has_frequency
         case "build-up":
-            from audiencekit.reach.planner.build_up import MOST_WEEKS
+            from audiencekit.reach.planner.steps import MOST_WEEKS
 
             dated = tv.first_day is not None and online.first_day is not None
             return dated and period is not None and (period[1] - period[0]).days < 7 * MOST_WEEKS
         case "cost":
-            return bool(fit.spend)
+            return bool(fit.official.spend)
         case "segments" | "cross-validation":
-            return fit.settings.method == "deir"
+            return fit.method.name == "deir"
     return True
 
 

@@ -1,11 +1,12 @@
 """Estimates with 95% intervals, and the ways to get and combine them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from audiencekit.stats.arrays import NORMAL_95, FloatArray, ratio
+from audiencekit.stats.arrays import NORMAL_95, BoolArray, FloatArray, ratio
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,11 @@ class Interval:
         ordered = np.sort(draws, axis=-1)
         tail = max(round(0.025 * (draws.shape[-1] + 1)), 1)
         return cls(estimate, np.minimum(ordered[..., tail - 1], estimate), np.maximum(ordered[..., -tail], estimate))
+
+    @classmethod
+    def side_by_side(cls, parts: Sequence["Interval"]) -> "Interval":
+        """Joined along the second axis."""
+        return cls(*np.concatenate([(part.estimate, part.low, part.high) for part in parts], axis=2))
 
     def at_least(self, floor: "Interval") -> "Interval":
         return Interval(self.estimate, np.minimum(self.low, floor.low), np.maximum(self.high, floor.high))
@@ -46,7 +52,7 @@ class Interval:
             difference + reach(self.high - self.estimate, other.estimate - other.low),
         )
 
-    def column(self, place: int) -> "Interval":
+    def column(self, place: int | slice) -> "Interval":
         return Interval(self.estimate[:, place], self.low[:, place], self.high[:, place])
 
     def clipped(self, least: float, most: float) -> "Interval":
@@ -66,9 +72,10 @@ class Sampled:
     def interval(self) -> Interval:
         return Interval.from_draws(self.estimate, self.draws)
 
-    def combined(self, coefficients: FloatArray) -> "Sampled":
+    def combined(self, coefficients: FloatArray | BoolArray) -> "Sampled":
         """Linear combinations along the second axis, one for each row of coefficients."""
-        return Sampled(self.estimate @ coefficients.T, None if self.draws is None else coefficients @ self.draws)
+        rows = coefficients.astype(float)
+        return Sampled(self.estimate @ rows.T, None if self.draws is None else rows @ self.draws)
 
     def over(self, base: "Sampled") -> "Sampled":
         estimate = ratio(self.estimate, base.estimate, empty=np.nan)

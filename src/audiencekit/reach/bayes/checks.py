@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from audiencekit.reach.bayes.models import Model, Models, blas, fit_models
-from audiencekit.reach.model.counts import BOTH, INCREMENTAL, NEITHER, REACHED, TV_ONLY, Cells, ReachData
+from audiencekit.reach.model.counts import Cells
+from audiencekit.reach.model.pair import BOTH, INCREMENTAL, NEITHER, REACHED, TV_ONLY, Pair
 from audiencekit.stats.arrays import FloatArray, ratio, sum_by, unique_rows
 from audiencekit.stats.intervals import Interval
 from audiencekit.stats.logit.prior import sizeable_shift
@@ -62,13 +63,13 @@ class Check:
     high: float | None = None
 
 
-def assumption_checks(data: ReachData) -> pl.DataFrame:
+def assumption_checks(data: Pair) -> pl.DataFrame:
     """One row for each assumption, graded pass, review or fail. It depends on the data alone."""
     with blas().limit(limits=1):
         return model_checks(data, fit_models(data))
 
 
-def model_checks(data: ReachData, models: Models) -> pl.DataFrame:
+def model_checks(data: Pair, models: Models) -> pl.DataFrame:
     with blas().limit(limits=1):
         rows = [_bias(data, models.online), _dependence(data, models.no_tv)]
     figures = dict.fromkeys(("estimate", "low", "high"), pl.Float64)
@@ -76,8 +77,8 @@ def model_checks(data: ReachData, models: Models) -> pl.DataFrame:
     return pl.DataFrame([vars(row) for row in rows], pl.Schema(schema))
 
 
-def _bias(data: ReachData, model: Model) -> Check:
-    if not data.has_online_panel:
+def _bias(data: Pair, model: Model) -> Check:
+    if not data.sources:
         return Check(NO_BIAS.check, NO_BIAS.measure, "n/a", "Not applicable: there is no online panel to borrow from.")
     if not data.panel_counts.people[:, [INCREMENTAL, BOTH]].any() and not data.online_counts.people[:, REACHED].any():
         return Check(NO_BIAS.check, NO_BIAS.measure, "review", "Too little data to tell: nobody was reached online.")
@@ -89,7 +90,7 @@ def _bias(data: ReachData, model: Model) -> Check:
     return _with_variation(_graded(NO_BIAS, ratio(online, panel)), NO_BIAS, data.cells, model, shift)
 
 
-def _dependence(data: ReachData, model: Model) -> Check:
+def _dependence(data: Pair, model: Model) -> Check:
     people = data.panel_counts.people.sum(0)[[[NEITHER, TV_ONLY], [INCREMENTAL, BOTH]],]
     if not (people.sum(0).all() and people.sum(1).all()):
         verdict = "Too little data to tell: one medium reached every panelist or none."

@@ -1,15 +1,15 @@
 """Each cell's four shares, from the two models."""
 
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from audiencekit.reach.bayes.checks import model_checks
 from audiencekit.reach.bayes.models import Model, Models, blas, fit_models
-from audiencekit.reach.model.counts import BOTH, INCREMENTAL, NEITHER, TV_ONLY, ReachData
-from audiencekit.reach.model.estimate import Estimate
+from audiencekit.reach.model.estimate import Draws, Estimate
+from audiencekit.reach.model.pair import BOTH, INCREMENTAL, NEITHER, TV_ONLY, Pair
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.stats.logit.mixture import Singles
 from audiencekit.stats.logit.posterior import Sample
@@ -26,7 +26,7 @@ SCEPTICAL_SHARE = 0.75
 
 @dataclass(frozen=True)
 class BayesWorking:
-    data: ReachData = field(repr=False)
+    data: Pair = field(repr=False)
     models: Models = field(repr=False)
 
     @cached_property
@@ -35,7 +35,7 @@ class BayesWorking:
         return model_checks(self.data, self.models)
 
 
-def bayes(data: ReachData, *, intervals: bool, seed: int) -> Estimate:
+def bayes(data: Pair, *, intervals: bool, seed: int) -> Estimate:
     """Posterior mean shares for each cell, which depend on neither `intervals` nor `seed`."""
     with blas().limit(limits=1):
         models = fit_models(data)
@@ -45,7 +45,7 @@ def bayes(data: ReachData, *, intervals: bool, seed: int) -> Estimate:
         draws = None
         if intervals:
             rng = np.random.default_rng(seed)
-            draws = partial(_draws, _sample(models.online, bias, rng), _sample(models.no_tv, dependence, rng))
+            draws = _Draws(_sample(models.online, bias, rng), _sample(models.no_tv, dependence, rng))
     return Estimate(shares, draws, working=BayesWorking(data, models))
 
 
@@ -55,9 +55,14 @@ def _sample(model: Model, borrowing: FloatArray, rng: np.random.Generator) -> Sa
     return model.posterior.sample(model.coefficient_draws(weights, rng), rng)
 
 
-def _draws(online: Sample, no_tv: Sample, cells: IntArray) -> FloatArray:
-    with blas().limit(limits=1):
-        return _shares(online.chances(cells, 0), no_tv.chances(cells, 0), no_tv.chances(cells, 1))
+@dataclass(frozen=True)
+class _Draws(Draws):
+    online: Sample
+    no_tv: Sample
+
+    def __call__(self, cells: IntArray) -> FloatArray:
+        with blas().limit(limits=1):
+            return _shares(self.online.chances(cells, 0), self.no_tv.chances(cells, 0), self.no_tv.chances(cells, 1))
 
 
 def _shares(

@@ -7,7 +7,8 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from audiencekit.reach.bayes.effective import outcome_effect, weight_scale
-from audiencekit.reach.model.counts import Counts, Panel, ReachData
+from audiencekit.reach.model.counts import Counts, Panel
+from audiencekit.reach.model.pair import Pair
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio
 from audiencekit.stats.logit.arms import Arms
 from audiencekit.stats.logit.clusters import design_effect, sandwich
@@ -84,7 +85,7 @@ def blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def fit_models(data: ReachData) -> Models:
+def fit_models(data: Pair) -> Models:
     cells, panel = data.cells, data.panel
     factors = [
         Factor(level, len(demographic.levels), demographic.positions if demographic.ordered else None)
@@ -92,17 +93,17 @@ def fit_models(data: ReachData) -> Models:
     ]
     design = build_design(factors, cells.population)
     weight = panel.weight * weight_scale(cells, data.panel_counts)[panel.cell]
-    online, tv = panel.outcome >> 1, panel.outcome & 1
+    online, tv = np.divmod(panel.outcome, 2)
     return Models(
         _online_model(data, design, Panelists(panel, weight, np.zeros_like(online), online)),
         _no_tv_model(design, Panelists(panel, weight, online, 1 - tv)),
     )
 
 
-def _online_model(data: ReachData, design: Design, panelists: Panelists) -> Model:
+def _online_model(data: Pair, design: Design, panelists: Panelists) -> Model:
     counts = panelists.counts()[0], data.online_counts.scaled(weight_scale(data.cells, data.online_counts))
     # A huge online source measures every interaction, so its bias must be free in each of them too.
-    blocks = design.blocks if data.has_online_panel else design.blocks[:1]
+    blocks = design.blocks if data.sources else design.blocks[:1]
     return _fit(design, blocks, panelists, counts, centre=0.0)
 
 

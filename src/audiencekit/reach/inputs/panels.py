@@ -15,7 +15,8 @@ from audiencekit.reach.inputs.population import read_population
 from audiencekit.reach.inputs.roster import Roster, check_size, numbered_households
 from audiencekit.reach.inputs.shapes import Columns, Counted, Logged, Margins
 from audiencekit.reach.model.campaign import Campaign
-from audiencekit.reach.model.counts import INCREMENTAL, Cells, Counts, Panel, ReachData
+from audiencekit.reach.model.counts import Cells, Counts, Panel
+from audiencekit.reach.model.pair import INCREMENTAL, Pair
 from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import IntArray, sum_by, unique_rows
 from audiencekit.tables import Table, TableLike, read_table
@@ -61,8 +62,8 @@ class Panels:
         blank = Record(dropped=Dropped.some(roster.source, len(tv) - len(known), "a blank exposure"))
         online_counts, online_record = self._online_counts(name)
         record = self.record + measured.record + blank + adjusted + online_record + self._warnings(panel)
-        data, rows = ReachData(self.cells, panel, online_counts), roster.row[person]
-        return Campaign(name, data, person, measured.tv.of(rows), measured.online.of(rows), measured.period, record)
+        data, rows = Pair.of(self.cells, panel, online_counts), roster.row[person]
+        return Campaign(name, data, person, (measured.tv.of(rows), measured.online.of(rows)), measured.period, record)
 
     def _online_counts(self, name: str | None) -> tuple[Counts, Record]:
         if self.online is None:

@@ -31,7 +31,6 @@ class Campaign:
     name: str | None
     data: ReachData
     person: IntArray  # each panelist's place in the roster, the same in every campaign
-    tv: Exposure
-    online: Exposure
+    exposures: tuple[Exposure, ...]  # in the order of `data.media`
     period: tuple[dt.date, dt.date] | None  # the first and last day, where the log has dates
     record: Record

@@ -7,11 +7,6 @@ import numpy as np
 
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio, sum_by
 
-# A panelist's outcome is tv + 2 × online.
-NEITHER, TV_ONLY, INCREMENTAL, BOTH = range(4)
-# In the online panel the outcome is online alone.
-MISSED, REACHED = range(2)
-
 
 @dataclass(frozen=True)
 class Demographic:
@@ -73,26 +68,32 @@ class Panel:
     outcome: IntArray
     weight: FloatArray
     household: IntArray  # 0, 1, 2…; everyone has their own when no household column is given
+    outcomes: int = 4  # 2 to the power of the number of media
 
-    def counts(self, copies: FloatArray | float = 1.0) -> Counts:
-        """Sums with each person counted `copies` times, which is how folds and resamples are taken."""
-        slot = self.cell * 4 + self.outcome
+    def counts(self) -> Counts:
+        slot = self.cell * self.outcomes + self.outcome
         terms = (np.ones(len(slot)), self.weight, self.weight**2)
-        return Counts(*(sum_by(slot, term * copies, self.cells * 4).reshape(-1, 4) for term in terms))
+        return Counts(*(sum_by(slot, term, self.cells * self.outcomes).reshape(self.cells, -1) for term in terms))
+
+
+@dataclass(frozen=True)
+class SourceCounts:
+    """A further source, which measures some of the panel's media. Bit k of its outcomes is its own medium k."""
+
+    name: str
+    media: tuple[str, ...]
+    counts: Counts
 
 
 @dataclass(frozen=True)
 class ReachData:
-    """One campaign's data. Both panels' weights are already adjusted to the population's margins."""
+    """One campaign's data. All weights are already adjusted to the population's margins."""
 
     cells: Cells
     panel: Panel
-    online_counts: Counts  # all zero when there is no online panel
+    media: tuple[str, ...]
+    sources: tuple[SourceCounts, ...] = ()
 
     @cached_property
     def panel_counts(self) -> Counts:
         return self.panel.counts()
-
-    @property
-    def has_online_panel(self) -> bool:
-        return bool(self.online_counts.people.any())

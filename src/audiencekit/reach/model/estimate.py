@@ -1,20 +1,29 @@
 """What every reach estimator returns. Tables, intervals and reports are written once, on this."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+from audiencekit.reach.model.groups import Groups
 from audiencekit.stats.arrays import FloatArray, IntArray
 
-# Cell indices in, an array of cells × 4 outcomes × draws out. A cell's draws are the same on every
-# call, whichever cells come with it, so that callers can sum a chunk of cells at a time.
-Draws = Callable[[IntArray], FloatArray]
+
+class Draws(ABC):
+    """Draws of every cell's shares. All at once they would not fit in memory, so a subclass holds their makings."""
+
+    @abstractmethod
+    def __call__(self, cells: IntArray) -> FloatArray:
+        """Cells × outcomes × draws. A cell's are the same on every call, whichever cells come with it."""
+
+    def means(self, groups: Groups, outcomes: int) -> FloatArray:
+        """Groups × outcomes × draws."""
+        return groups.mean_draws(self, outcomes)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    shares: FloatArray  # cells × (neither, TV only, incremental, both); each row sums to 1
+    shares: FloatArray  # cells × outcomes; each row sums to 1
     draws: Draws | None = None
     # A bootstrap cannot see events that the panel lacks, so its intervals are given a floor.
     bootstrapped: bool = False
-    tv_is_exact: bool = False  # everyone's TV reach is an official figure
+    exact: tuple[int, ...] = ()  # the media whose reach among everyone is an official figure
     working: object = None  # the estimator's own working, such as DEIR's weights and segments

@@ -1,22 +1,23 @@
 """The rows of a table, as sets of cells, and the sums over them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from audiencekit.errors import InputError
 from audiencekit.reach.model.counts import Cells
-from audiencekit.reach.model.estimate import Draws
 from audiencekit.reach.model.targets import Targets, find_demographic, named_targets
 from audiencekit.stats.arrays import FloatArray, IntArray, sum_by, unique_rows
 
 By = str | Sequence[str] | None
-Column = FloatArray | IntArray | Sequence[object]
+Column = NDArray[Any] | Sequence[object]
 
-# Cells whose draws are in memory at once.
-CHUNK = 512
+# Cells times outcomes whose draws are in memory at once.
+CHUNK = 2048
 
 
 @dataclass(frozen=True)
@@ -35,19 +36,24 @@ class Groups:
     def population(self) -> FloatArray:
         return sum_by(self.group, self.people, len(self))
 
+    @property
+    def weights(self) -> FloatArray:
+        """Each pair's share of its group."""
+        return self.people / self.population[self.group]
+
     def total(self, values: FloatArray) -> FloatArray:
         """Each group's sum of a value that is given for every cell."""
         return sum_by(self.group, values[self.cell], len(self))
 
     def mean(self, values: FloatArray) -> FloatArray:
         """Each group's population-weighted mean of rows that are given for every cell."""
-        return sum_by(self.group, values[self.cell] * self._shares()[:, None], len(self))
+        return sum_by(self.group, values[self.cell] * self.weights[:, None], len(self))
 
-    def mean_draws(self, draws: Draws) -> FloatArray:
-        """The same mean in every draw: groups × outcomes × draws."""
-        shares, means = self._shares(), np.empty(0)
-        for start in range(0, len(self.cell), CHUNK):
-            part = slice(start, start + CHUNK)
+    def mean_draws(self, draws: Callable[[IntArray], FloatArray], width: int) -> FloatArray:
+        """The same mean in every draw. Making one cell's draws takes `width` rows of them."""
+        shares, means, size = self.weights, np.empty(0), max(8, CHUNK // width)
+        for start in range(0, len(self.cell), size):
+            part = slice(start, start + size)
             chunk, group = draws(self.cell[part]), self.group[part]
             if start == 0:
                 means = np.zeros((len(self), *chunk.shape[1:]))
@@ -56,26 +62,25 @@ class Groups:
                 means[group[first]] += np.einsum("c,cod->od", shares[part][first:last], chunk[first:last])
         return means
 
-    def blocks(self, size: int = 128) -> Iterator["Groups"]:
-        """The groups a few at a time, so that their draws fit in memory."""
+    def blocks(self, size: int) -> Iterator["Groups"]:
+        """The groups, so many at a time."""
         for first in range(0, len(self), size):
             part = slice(*np.searchsorted(self.group, [first, first + size]))
             labels = {name: values[first : first + size] for name, values in self.labels.items()}
             yield Groups(labels, self.group[part] - first, self.cell[part], self.people[part])
 
-    def frame(self, columns: Mapping[str, Column]) -> pl.DataFrame:
-        """One row a group: its labels, then these columns, with null for NaN."""
+    def frame(self, columns: Mapping[str, Column], rows: int = 1) -> pl.DataFrame:
+        """So many rows for each group: its labels, then these columns, with null for NaN."""
         if clash := self.labels.keys() & columns.keys():
             raise InputError(f'The demographic "{clash.pop()}" has the name of a column in the results. Rename it.')
-        named = {**self.labels, **columns}
+        labels = {name: [value for value in values for _ in range(rows)] for name, values in self.labels.items()}
+        named = {**labels, **columns}
         return pl.DataFrame([pl.Series(name, values, nan_to_null=True) for name, values in named.items()])
 
-    def interleaved(self, frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
-        """Frames of one row a group, stacked so that each group's rows are together."""
-        return pl.concat(frames)[np.arange(len(frames) * len(self)).reshape(len(frames), -1).T.ravel()]
-
-    def _shares(self) -> FloatArray:
-        return self.people / self.population[self.group]
+    def long(self, columns: Mapping[str, Column]) -> pl.DataFrame:
+        """Several rows for each group, from columns that broadcast to groups × rows."""
+        _, *arrays = np.broadcast_arrays(np.empty((len(self), 1)), *map(np.asarray, columns.values()))
+        return self.frame(dict(zip(columns, map(np.ravel, arrays), strict=True)), arrays[0].shape[1])
 
 
 def select_groups(cells: Cells, by: By = None, targets: Targets | None = None) -> Groups:

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audiencekit.reach.model.counts import BOTH, INCREMENTAL, REACHED, TV_ONLY, Counts, Panel, ReachData
+from audiencekit.reach.model.counts import Counts, Panel
+from audiencekit.reach.model.pair import BOTH, INCREMENTAL, REACHED, TV_ONLY, Pair
+from audiencekit.reach.paper.methods import BOTH_ASSUMPTIONS, INDEPENDENT_MEDIA, SAME_PANELS
 from audiencekit.stats.arrays import NORMAL_95, FloatArray, IntArray, ratio, sum_by
 
-SAME_PANELS = "the online panel is reached online at the same rate as the population (IDA)"
-INDEPENDENT_MEDIA = "TV and online exposure are independent (CIA)"
 ASSUMPTIONS = {
     "direct": "none",
     "ida": SAME_PANELS,
     "random_duplication": INDEPENDENT_MEDIA,
-    "ida_and_cia": f"{INDEPENDENT_MEDIA}, and {SAME_PANELS}",
+    "ida_and_cia": BOTH_ASSUMPTIONS,
 }
 
 # V, Y and Z of a person with each of the four outcomes.
@@ -67,7 +67,7 @@ def linearised(shares: FloatArray, online_reach: FloatArray, panel_part: FloatAr
     }
 
 
-def closed_forms(data: ReachData, group: IntArray, groups: int) -> dict[str, tuple[FloatArray, FloatArray]]:
+def closed_forms(data: Pair, group: IntArray, groups: int) -> dict[str, tuple[FloatArray, FloatArray]]:
     """Each estimator's incremental reach and standard error in each group, NaN where it has no panelist.
 
     `group` is each cell's group, or -1 for a cell in none. A standard error leaves out the bias that an

@@ -10,7 +10,7 @@ import polars as pl
 from audiencekit.display import Displayed, digests
 from audiencekit.display.blocks import Block
 from audiencekit.errors import InputError
-from audiencekit.reach.model.counts import INCREMENTAL
+from audiencekit.reach.model.pair import INCREMENTAL
 from audiencekit.reach.paper.closed_forms import ASSUMPTIONS
 from audiencekit.reach.paper.precision import Precision, precisions
 from audiencekit.record import Record

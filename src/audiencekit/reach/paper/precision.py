@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audiencekit.reach.model.counts import BOTH, INCREMENTAL
+from audiencekit.reach.model.pair import BOTH, INCREMENTAL
 from audiencekit.reach.paper.closed_forms import linearised
 from audiencekit.stats.arrays import FloatArray
 

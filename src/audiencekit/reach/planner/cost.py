@@ -1,13 +1,17 @@
 """What reach cost in each medium, and what the incremental reach would have cost on TV."""
 
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
 import numpy as np
-import polars as pl
+from numpy.typing import NDArray
 
 from audiencekit.errors import InputError
 from audiencekit.reach.model.campaign import Campaign
 from audiencekit.reach.model.groups import Groups
-from audiencekit.reach.model.tabulator import Tabulator, figure_of
-from audiencekit.reach.planner.spend import Spend
+from audiencekit.reach.model.outcomes import Figure
+from audiencekit.reach.model.pair import INCREMENTAL, ONLINE, TV
+from audiencekit.reach.model.tabulator import Tabulator
 from audiencekit.reach.planner.tv_curve import CURVES, fit_tv_curves
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio, sum_by
 from audiencekit.stats.intervals import Interval
@@ -16,55 +20,59 @@ FEWEST_FOR_CURVE = 50
 EXTRAPOLATION = "Extrapolation from the panel's TV frequencies."
 
 
-def cost_table(campaign: Campaign, tabulator: Tabulator, groups: Groups, spend: Spend, seed: int) -> pl.DataFrame:
-    """The whole spend is set against each group's reach, as it is when a campaign is bought for that target."""
+def paid_for(figures: Iterable[Figure], media: Sequence[str], spend: Mapping[str, float]) -> dict[Figure, float]:
+    """The figures whose medium has a known spend, with that spend."""
     if not spend:
-        raise InputError("Cost needs what was spent. Give tv_spend, online_spend or both.")
-    return pl.concat(_costs(campaign, tabulator, block, spend, seed) for block in groups.blocks())
+        raise InputError(f"Cost needs what was spent. Give {' or '.join(f'{medium}_spend' for medium in media)}.")
+    return {figure: spend[media[figure.medium]] for figure in figures if media[figure.medium] in spend}
 
 
-def _costs(campaign: Campaign, tabulator: Tabulator, groups: Groups, spend: Spend, seed: int) -> pl.DataFrame:
-    shares = tabulator.shares(groups)
-    figures = tabulator.figures(groups, shares)
-    thousands = groups.population / 1000 if campaign.data.cells.in_people else np.full(len(groups), np.nan)
+def cost_columns(tabulator: Tabulator, groups: Groups, paid: Mapping[Figure, float]) -> dict[str, NDArray[Any]]:
+    """Groups × figures. The whole spend is set against each group's reach, as when it is bought for that target."""
+    reach = tabulator.figures(groups, tabulator.sets(paid))
+    spent = np.tile(np.array(list(paid.values()), float), (len(groups), 1))
+    per_reach = Interval(*(ratio(spent, end, np.inf) for end in (reach.estimate, reach.high, reach.low)))
+    cares = _cares(tabulator, groups, [figure.medium for figure in paid])
+    cares = np.where([figure.kind == "incremental" for figure in paid], cares, "")
+    notes = np.where(reach.estimate > 0, cares, "Nobody was reached.")
+    return _columns(tabulator, groups, Interval(spent, spent, spent), per_reach, notes)
 
-    def rows(name: str, amount: Interval, per_reach: Interval, notes: list[str]) -> pl.DataFrame:
-        columns = amount.columns("spend") | per_reach.scaled(0.01).columns("per_point")
-        columns |= per_reach.scaled(1 / thousands).columns("per_thousand")
-        finite = {key: np.where(np.isinf(values), np.nan, values) for key, values in columns.items()}
-        return groups.frame({"reach": [name] * len(groups), **finite, "note": notes})
 
-    tables = []
-    flags = [flag and f"Treat with care ({flag})." for flag in tabulator.flags(groups)]
-    for name, spent in (("tv", spend.tv), ("online", spend.online), ("incremental", spend.online)):
-        if spent is not None:
-            reach, amount = figures[name], np.full(len(groups), spent, float)
-            per_reach = Interval(*(ratio(spent, end, np.inf) for end in (reach.estimate, reach.high, reach.low)))
-            cares = flags if name == "incremental" else [""] * len(groups)
-            notes = [
-                care if share else "Nobody was reached." for care, share in zip(cares, reach.estimate, strict=True)
-            ]
-            tables.append(rows(name, Interval(amount, amount, amount), per_reach, notes))
-    if spend.tv is not None and campaign.tv.has_frequency:
-        gained = figure_of(shares, "incremental")
-        draws = [None] * len(groups) if gained.draws is None else list(gained.draws[:, 0])
-        found = [
-            _on_tv(campaign, groups.cell[groups.group == row], figures["tv"].estimate[row], *extra, seed)
-            for row, extra in enumerate(zip(gained.estimate[:, 0], draws, strict=True))
-        ]
-        both = Interval(*np.stack([(one.estimate, one.low, one.high) for one, _ in found], axis=1)).scaled(spend.tv)
-        notes = [f"{note} {flag}".strip() for (_, note), flag in zip(found, flags, strict=True)]
-        tables.append(rows("incremental on tv", both.column(0), both.column(1), notes))
-    return groups.interleaved(tables)
+def on_tv_columns(
+    campaign: Campaign, tabulator: Tabulator, groups: Groups, spend: float, seed: int
+) -> dict[str, NDArray[Any]]:
+    """The same columns, as groups × 1, for online's incremental reach if more TV had been bought instead."""
+    shares, found, notes = tabulator.shares(groups), [], []
+    tv_reach = shares.estimate @ tabulator.sets([Figure("reach", TV)])[0]
+    for row, care in enumerate(_cares(tabulator, groups, [ONLINE])[:, 0]):
+        extra = shares.estimate[row, INCREMENTAL], None if shares.draws is None else shares.draws[row, INCREMENTAL]
+        multiples, note = _on_tv(campaign, groups.cell[groups.group == row], tv_reach[row], *extra, seed)
+        found.append((multiples.estimate, multiples.low, multiples.high))
+        notes.append([f"{note} {care}".strip()])
+    both = Interval(*np.stack(found, axis=1)).scaled(spend)
+    return _columns(tabulator, groups, both.column(slice(1)), both.column(slice(1, 2)), np.array(notes))
+
+
+def _cares(tabulator: Tabulator, groups: Groups, media: Sequence[int]) -> NDArray[np.str_]:
+    return np.array([[flag and f"Treat with care ({flag})." for flag in row] for row in tabulator.flags(groups, media)])
+
+
+def _columns(
+    tabulator: Tabulator, groups: Groups, amount: Interval, per_reach: Interval, notes: NDArray[np.str_]
+) -> dict[str, NDArray[Any]]:
+    thousands = groups.population[:, None] / 1000 if tabulator.data.cells.in_people else np.nan
+    columns = amount.columns("spend") | per_reach.scaled(0.01).columns("per_point")
+    columns |= per_reach.scaled(1 / thousands).columns("per_thousand")
+    return {**{key: np.where(np.isinf(values), np.nan, values) for key, values in columns.items()}, "note": notes}
 
 
 def _on_tv(
     campaign: Campaign, cells: IntArray, tv_reach: float, extra: float, extra_draws: FloatArray | None, seed: int
 ) -> tuple[Interval, str]:
     """The TV spend that would add one group's incremental reach, in all and per unit of reach, as multiples."""
-    panel = campaign.data.panel
-    viewers = np.isin(panel.cell, cells) & (campaign.tv.count > 0)
-    counts, weights = campaign.tv.count[viewers], panel.weight[viewers]
+    panel, tv = campaign.data.panel, campaign.exposures[TV]
+    viewers = np.isin(panel.cell, cells) & (tv.count > 0)
+    counts, weights = tv.count[viewers], panel.weight[viewers]
     if len(counts) < FEWEST_FOR_CURVE or counts.max() == 1:
         return Interval.from_draws(np.full(2, np.nan), None), "Too few TV viewers in the panel to fit a reach curve."
     # Members of a household may share every exposure, so each household counts once.

@@ -8,71 +8,71 @@ add up to the main table, and groups add up to everyone.
 from collections.abc import Mapping
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
 from audiencekit.reach.model.campaign import Campaign
-from audiencekit.reach.model.counts import BOTH, INCREMENTAL, TV_ONLY
 from audiencekit.reach.model.groups import Groups
+from audiencekit.reach.model.outcomes import Figure, membership
 from audiencekit.reach.model.tabulator import Tabulator
+from audiencekit.reach.planner.steps import Donors
 from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray, ratio, sum_by, unique_rows
 from audiencekit.stats.intervals import Interval, Sampled, wilson
 
-OUTCOMES = (TV_ONLY, INCREMENTAL, BOTH)
 FEWEST_DONORS = 3
 # Before its own panelists are seen, a group is taken to be as far from its donors as a random sample of this size.
 # That is an intraclass correlation of 0.02, as is usual for areas in surveys.
 LIKENESS = 50
 # Quantities whose draws are in memory at once.
-BATCH = 16
+BATCH = 48
 
 
 class Splitter:
-    """Quantities are given for each donor, as donors × quantities."""
+    """Quantities are given as donors × quantities. Outcomes are counted from the first that has some medium."""
 
     def __init__(self, campaign: Campaign, tabulator: Tabulator, seed: int) -> None:
         self.tabulator, self._seed = tabulator, seed
         panel = campaign.data.panel
         nested = _nested_groups(campaign)
-        donors = [_donors(panel.outcome, outcome) for outcome in OUTCOMES]
-        self.person = np.concatenate(donors)
-        outcome = np.repeat(OUTCOMES, [len(people) for people in donors])
-        self.saw_tv, self.saw_online = outcome != INCREMENTAL, outcome != TV_ONLY
+        self._outcomes = panel.outcomes - 1
+        donors = [_donors(panel.outcome, outcome + 1) for outcome in range(self._outcomes)]
+        person, self._outcome = np.concatenate(donors), np.repeat(np.arange(self._outcomes), list(map(len, donors)))
+        self.donors = Donors(person, membership(len(campaign.exposures))[self._outcome + 1])
 
         # A pool is one nested group's donors for one outcome. A cell takes its narrowest pool with enough of them.
         width = int(nested.max()) + 1
-        offered = nested[panel.cell[self.person]] + (outcome[:, None] - TV_ONLY) * width
-        wanted = nested[:, None, :] + np.arange(len(OUTCOMES))[:, None] * width
-        size = np.bincount(offered.ravel(), minlength=len(OUTCOMES) * width)
-        depth = (size[wanted[:, :, 1:]] >= FEWEST_DONORS).sum(2, keepdims=True)
-        pools, pool = np.unique(np.take_along_axis(wanted, depth, 2), return_inverse=True)
-        self._pool_of_cell = pool.reshape(-1, len(OUTCOMES))
+        offered, first = nested[panel.cell[person]] + self._outcome[:, None] * width, np.arange(self._outcomes) * width
+        size = np.bincount(offered.ravel(), minlength=self._outcomes * width)
+        wanted = nested[:, :1] + first
+        for group in nested.T[1:]:
+            narrower = group[:, None] + first
+            wanted = np.where(size[narrower] >= FEWEST_DONORS, narrower, wanted)
+        pools, pool = np.unique(wanted, return_inverse=True)
+        self._pool_of_cell = pool.reshape(wanted.shape)
         self._donor, level = np.nonzero(np.isin(offered, pools))
         self._pool = np.searchsorted(pools, offered[self._donor, level])
         self._size, self._outcome_of_pool = size[pools], pools // width
-        self._outcome = outcome - TV_ONLY
-        weight = panel.weight[self.person[self._donor]]
+        weight = panel.weight[person[self._donor]]
         self._part = weight / sum_by(self._pool, weight, len(pools))[self._pool]
-        self._household = np.unique(panel.household[self.person[self._donor]], return_inverse=True)[1]
+        self._household = np.unique(panel.household[person[self._donor]], return_inverse=True)[1]
 
-    def series(self, groups: Groups, steps: pl.DataFrame, shares: Mapping[str, tuple[str, BoolArray]]) -> pl.DataFrame:
-        """A row for each group and step.
-
-        Each share comes as the figure of the main table that it cannot exceed, and who counts at each step.
-        """
-        tables = []
-        for block in groups.blocks():
-            main = self.tabulator.figures(block, self.tabulator.shares(block))
-            columns: dict[str, FloatArray] = {}
-            for name, (ceiling, counted) in shares.items():
-                columns |= self._share(block, counted.astype(float), main[ceiling].high).columns(name)
-            rows, flags = [], self.tabulator.flags(block)
-            for place, step in enumerate(steps.iter_rows(named=True)):
-                labels = {name: [value] * len(block) for name, value in step.items()}
-                figures = {name: values[:, place] for name, values in columns.items()}
-                rows.append(block.frame({**labels, **figures, "flag": flags}))
-            tables.append(block.interleaved(rows))
-        return pl.concat(tables)
+    def shares(self, groups: Groups, counted: Mapping[Figure, BoolArray]) -> dict[Figure, Interval]:
+        """Each figure as groups × steps, from who counts at each step."""
+        tabulator, mass, together = self.tabulator, self.mass(groups), np.hstack(list(counted.values()))
+        parts = []
+        for start in range(0, together.shape[1], BATCH):
+            batch = together[:, start : start + BATCH].astype(float)
+            error = np.hypot(self.standard_error(mass, batch), self.borrowing_error(groups, mass, batch))
+            parts.append(self.widened(self.split(groups, batch), error))
+        panelists = tabulator.effective_panelists(groups)[:, None]
+        share = tabulator.floored(Interval.side_by_side(parts).clipped(0, 1), panelists)
+        # No donor at a step does not prove that nobody is there.
+        high = np.where(share.high == 0, wilson(share.estimate, panelists).high, share.high)
+        # A part cannot exceed the main table's whole.
+        wholes = tabulator.sets(Figure("net" if kind == "net" else "reach", medium) for kind, medium in counted)
+        steps = together.shape[1] // len(counted)
+        high = np.minimum(high, tabulator.figures(groups, wholes).high.repeat(steps, 1)).clip(share.estimate)
+        share = Interval(share.estimate, share.low, high)
+        return {figure: share.column(slice(k * steps, (k + 1) * steps)) for k, figure in enumerate(counted)}
 
     def split(self, groups: Groups, quantities: FloatArray) -> Sampled:
         """Means per head of population: groups × quantities."""
@@ -83,9 +83,9 @@ class Splitter:
             return Sampled(estimate, None)
 
         def quantity_draws(cells: IntArray) -> FloatArray:
-            return means[self._pool_of_cell[cells]].transpose(0, 2, 1) @ draws(cells)[:, TV_ONLY:]
+            return means[self._pool_of_cell[cells]].transpose(0, 2, 1) @ draws(cells)[:, 1:]
 
-        return Sampled(estimate, groups.mean_draws(quantity_draws))
+        return Sampled(estimate, groups.mean_draws(quantity_draws, max(self._outcomes, quantities.shape[1])))
 
     def widened(self, split: Sampled, standard_error: FloatArray) -> Interval:
         """The fit's own uncertainty, and that of having only a sample of donors."""
@@ -100,7 +100,7 @@ class Splitter:
         """The share of each group that each pool stands for."""
         pools = len(self._size)
         slot = groups.group[:, None] * pools + self._pool_of_cell[groups.cell]
-        people = groups.people[:, None] * self.tabulator.estimate.shares[groups.cell, TV_ONLY:]
+        people = groups.people[:, None] * self.tabulator.estimate.shares[groups.cell, 1:]
         return sum_by(slot.ravel(), people.ravel(), len(groups) * pools).reshape(-1, pools) / groups.population[:, None]
 
     def standard_error(self, mass: FloatArray, quantities: FloatArray) -> FloatArray:
@@ -113,55 +113,36 @@ class Splitter:
 
     def borrowing_error(self, groups: Groups, mass: FloatArray, quantities: FloatArray) -> FloatArray:
         """How far a group may be from those of its donors who are outside it. For everyone it is 0."""
-        panel = self.tabulator.data.panel
-        cell, weight = panel.cell[self.person], panel.weight[self.person] / panel.weight.mean()
+        panel, person = self.tabulator.data.panel, self.donors.person
+        cell, weight = panel.cell[person], panel.weight[person] / panel.weight.mean()
         shape = (len(groups), len(self._pool_of_cell))
         inside = sparse.csc_array((np.ones(len(groups.cell)), (groups.group, groups.cell)), shape)[:, cell]
         parts = sparse.csr_array((self._part, (self._donor, self._pool)), (len(cell), len(self._size)))
         borrowed = mass * (1 - (inside @ parts).toarray()).round(12)
         residuals = quantities - self._pool_means(quantities)[self._pool_of_cell[cell, self._outcome]]
 
-        gap, variance = np.zeros((2, len(groups), quantities.shape[1]))
-        for outcome in range(len(OUTCOMES)):
-            own, pools = weight * (self._outcome == outcome), self._outcome_of_pool == outcome
-            share, outside = mass[:, pools].sum(1), borrowed[:, pools].sum(1)
-            evidence = inside @ own + LIKENESS
-            # The gap that the group's own panelists show, shrunk, and the variance of what they leave unknown.
-            gap += (np.sqrt(share * outside) / evidence)[:, None] * (inside @ (own[:, None] * residuals))
-            variance += np.outer(share * outside / evidence, own @ residuals**2 / own.sum())
+        # From here on, arrays are groups × outcomes × quantities.
+        outcomes, (group, donor) = self._outcomes, inside.tocoo().coords
+        slot = group.astype(np.int64) * outcomes + self._outcome[donor]
+        own = sparse.csr_array((weight[donor], (slot, donor)), (len(groups) * outcomes, len(cell)))
+        evidence = own.sum(1).reshape(len(groups), outcomes) + LIKENESS
+        share, outside = (sum_by(self._outcome_of_pool, each.T, outcomes).T for each in (mass, borrowed))
+        spread = sum_by(self._outcome, weight[:, None] * residuals**2, outcomes)
+        # The gap that the group's own panelists show, shrunk, and the variance of what they leave unknown.
+        shown = (own @ residuals).reshape(len(groups), outcomes, -1)
+        gap = np.einsum("go,goq->gq", np.sqrt(share * outside) / evidence, shown)
+        variance = (share * outside / evidence) @ ratio(spread, sum_by(self._outcome, weight, outcomes)[:, None])
         error: FloatArray = np.sqrt(gap**2 + variance)
         return error
-
-    def _error(self, groups: Groups, mass: FloatArray, quantities: FloatArray) -> FloatArray:
-        """From having only a sample of donors, and from borrowing some."""
-        both: FloatArray = np.hypot(
-            self.standard_error(mass, quantities), self.borrowing_error(groups, mass, quantities)
-        )
-        return both
-
-    def _share(self, groups: Groups, counted: FloatArray, ceiling: FloatArray) -> Interval:
-        mass = self.mass(groups)
-        batches = np.array_split(counted, range(BATCH, counted.shape[1], BATCH), axis=1)
-        parts = [self.widened(self.split(groups, batch), self._error(groups, mass, batch)) for batch in batches]
-        estimate, low, high = np.concatenate([(part.estimate, part.low, part.high) for part in parts], axis=2).clip(
-            0, 1
-        )
-        panelists = self.tabulator.effective_panelists(groups)[:, None]
-        share = self.tabulator.floored(Interval(estimate, low, high), panelists)
-        # No donor at a step does not prove that nobody is there.
-        high = np.where(share.high == 0, wilson(estimate, panelists).high, share.high)
-        return Interval(estimate, share.low, np.minimum(high, ceiling[:, None]).clip(estimate))
 
     def _pool_means(self, quantities: FloatArray) -> FloatArray:
         return sum_by(self._pool, quantities[self._donor] * self._part[:, None], len(self._size))
 
 
 def _donors(outcomes: IntArray, outcome: int) -> IntArray:
-    """Those with the outcome; failing them, those who saw one of its media; failing them, everyone."""
-    for chosen in (outcomes == outcome, (outcomes & outcome) > 0):
-        if chosen.any():
-            return np.flatnonzero(chosen)
-    return np.arange(len(outcomes))
+    """Those with the outcome or, failing them, those who saw the most of its media."""
+    shared = np.bitwise_count(outcomes & outcome)
+    return np.flatnonzero(outcomes == outcome if outcome in outcomes else shared == shared.max())
 
 
 def _nested_groups(campaign: Campaign) -> IntArray:
@@ -171,7 +152,7 @@ def _nested_groups(campaign: Campaign) -> IntArray:
     """
     codes, panel = campaign.data.cells.codes, campaign.data.panel
     reached = panel.outcome > 0
-    score = np.log((campaign.tv.count + campaign.online.count)[reached])
+    score = np.log(sum(exposure.count[reached] for exposure in campaign.exposures))
     score -= score.mean() if len(score) else 0
     explained = []
     for level in codes[panel.cell[reached]].T:

@@ -7,46 +7,35 @@ import polars as pl
 
 from audiencekit.reach.model.counts import ReachData
 from audiencekit.reach.model.groups import Groups
+from audiencekit.reach.model.method import Method
+from audiencekit.reach.model.pair import FIGURES, Pair, as_pair
 from audiencekit.reach.model.tabulator import Tabulator
 from audiencekit.reach.paper.closed_forms import ASSUMPTIONS, closed_forms
 from audiencekit.stats.arrays import NORMAL_95, FloatArray, ratio
 from audiencekit.stats.intervals import Interval, wilson
 
-BORROWS = {
-    "bayes": "borrows from the online panel and from independence as far as the data allow",
-    "deir": "borrows from the online panel and from independence by cross-validated weights",
-    "panel_only": "none, apart from equal reach within each segment",
-    "fusion": ASSUMPTIONS["ida_and_cia"],
-    "odds_ratio_fusion": ASSUMPTIONS["ida"],
-}
 
-
-def comparison_table(data: ReachData, fits: Mapping[str, Tabulator], groups: Groups) -> pl.DataFrame:
-    tables = []
+def comparison_table(data: ReachData, fits: Mapping[Method, Tabulator], groups: Groups) -> pl.DataFrame:
+    tables, pair = [], as_pair(data)
     # Targets can overlap, and a closed form takes one group for each cell.
-    for block in groups.blocks(1) if "target" in groups.labels else groups.blocks():
-        found = [(name, fit.figures(block, fit.shares(block))["incremental"]) for name, fit in fits.items()]
+    for block in groups.blocks(1 if "target" in groups.labels else 128):
         rows = [
-            block.frame(
-                {
-                    "method": [name] * len(block),
-                    **incremental.columns("incremental"),
-                    "assumption": [(BORROWS | ASSUMPTIONS)[name]] * len(block),
-                }
-            )
-            for name, incremental in [*found, *_closed_forms(data, block)]
+            (method.name, method.assumption, fit.figures(block, fit.sets([FIGURES["incremental"]])))
+            for method, fit in fits.items()
         ]
-        tables.append(block.interleaved(rows))
+        names, assumptions, found = zip(*rows, *_closed_forms(pair, block), strict=True)
+        figures = Interval.side_by_side(found).columns("incremental")
+        tables.append(block.long({"method": names, **figures, "assumption": assumptions}))
     return pl.concat(tables)
 
 
-def _closed_forms(data: ReachData, groups: Groups) -> Iterator[tuple[str, Interval]]:
+def _closed_forms(data: Pair, groups: Groups) -> Iterator[tuple[str, str, Interval]]:
     group = np.full(len(data.cells), -1)
     group[groups.cell] = groups.group
     for name, (share, error) in closed_forms(data, group, len(groups)).items():
         # With one panel there is nothing to pool, and these would repeat the other two.
-        if data.has_online_panel or name not in ("ida", "ida_and_cia"):
-            yield name, _around(share, error)
+        if data.sources or name not in ("ida", "ida_and_cia"):
+            yield name, ASSUMPTIONS[name], _around(share[:, None], error[:, None])
 
 
 def _around(share: FloatArray, error: FloatArray) -> Interval:

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from audiencekit.reach.bayes import BayesWorking, assumption_checks
 from audiencekit.reach.model.groups import Groups, select_groups
+from audiencekit.reach.model.outcomes import Figure
+from audiencekit.reach.model.pair import as_pair
 from audiencekit.reach.model.tabulator import Tabulator
 from audiencekit.stats.arrays import ratio
 from audiencekit.stats.intervals import wilson
@@ -19,9 +20,11 @@ class Diagnostics:
 
     @cached_property
     def checks(self) -> pl.DataFrame:
-        """The online panel's bias and the TV-online odds ratio, each with a grade and a verdict."""
-        working = self._tabulator.estimate.working
-        return working.checks if isinstance(working, BayesWorking) else assumption_checks(self._tabulator.data)
+        """How far the sources agree and the media depend on each other, each with a grade and a verdict."""
+        from audiencekit.reach.bayes.checks import assumption_checks
+
+        own: pl.DataFrame | None = getattr(self._tabulator.estimate.working, "checks", None)
+        return assumption_checks(as_pair(self._tabulator.data)) if own is None else own
 
     @cached_property
     def gain(self) -> pl.DataFrame:
@@ -39,7 +42,8 @@ class Diagnostics:
 
 def _gain(tabulator: Tabulator, groups: Groups) -> dict[str, float]:
     """How large a panel would have to be for a direct count's interval to be as narrow as the fit's."""
-    incremental = tabulator.figures(groups, tabulator.shares(groups))["incremental"]
+    last = Figure("incremental", len(tabulator.data.media) - 1)
+    incremental = tabulator.figures(groups, tabulator.sets([last])).column(0)
     panelists = tabulator.effective_panelists(groups)
     width = incremental.high - incremental.low
     sizes = np.geomspace(1, 1e9, 2000)

@@ -14,9 +14,9 @@ from audiencekit.reach.fitting import Settings
 from audiencekit.reach.inputs.exposures import Request
 from audiencekit.reach.inputs.panels import read_panels
 from audiencekit.reach.inputs.shapes import Columns, Counted, Logged, Margins, Ordered, Window, several
+from audiencekit.reach.methods import MethodLike, MethodName
 from audiencekit.reach.model.counts import ReachData
 from audiencekit.reach.model.groups import By, select_groups
-from audiencekit.reach.paper.deir_options import DeirOptions
 from audiencekit.reach.study.population import Population
 from audiencekit.reach.study.replicate import Experiment
 from audiencekit.reach.study.result import Study
@@ -25,7 +25,7 @@ from audiencekit.reach.study.summary import summarise
 from audiencekit.record import Record
 from audiencekit.tables import TableLike
 
-METHODS = ("bayes", "deir", "panel_only", "fusion")
+METHODS: tuple[MethodName, ...] = ("bayes", "deir", "panel_only", "fusion")
 LIMITS = {
     "panel_size": (100, 1_000_000),
     "online_panel_size": (0, 10**10),
@@ -49,7 +49,7 @@ def reach_study(
     household: str | None = None,
     campaigns: str | Sequence[str] | None = None,
     window: tuple[dt.date | str | None, dt.date | str | None] | None = None,
-    methods: str | DeirOptions | Sequence[str | DeirOptions] = METHODS,
+    methods: MethodLike | Sequence[MethodLike] = METHODS,
     panel_size: int | None = None,
     online_panel_size: int | None = None,
     replicates: int = 100,
@@ -92,7 +92,9 @@ def reach_study(
             population,
             select_groups(population.cells, by),
             len(data.panel.cell) if panel_size is None else int(panel_size),
-            round(data.online_counts.people.sum()) if online_panel_size is None else int(online_panel_size),
+            round(sum(source.counts.people.sum() for source in data.sources))
+            if online_panel_size is None
+            else int(online_panel_size),
             tuple(chosen.values()),
             seed,
         )
@@ -115,16 +117,9 @@ def _check_counts(counts: dict[str, int | None]) -> None:
             raise InputError(f"{name} cannot be {count!r}. Give a whole number from {least:,} to {most:,}.")
 
 
-def _by_label(
-    methods: str | DeirOptions | Sequence[str | DeirOptions], intervals: bool, seed: int
-) -> dict[str, Settings]:
-    chosen = {}
-    for method in [methods] if isinstance(methods, str) or not isinstance(methods, Sequence) else methods:
-        settings = Settings.of(method, intervals, seed)
-        label, variant = settings.method, settings.deir
-        if variant is not None and variant != DeirOptions():
-            label += " " + "+".join([*(variant.data_sets or ["D0"]), *["resampled"] * variant.resample_online])
-        chosen[label] = settings
+def _by_label(methods: MethodLike | Sequence[MethodLike], intervals: bool, seed: int) -> dict[str, Settings]:
+    given = [methods] if isinstance(methods, str) or not isinstance(methods, Sequence) else methods
+    chosen = {each.method.label: each for each in (Settings.of(method, intervals, seed) for method in given)}
     if not chosen:
         raise InputError("No method is given. Name at least one in methods.")
     return chosen
@@ -139,7 +134,7 @@ def _describe(name: str, data: ReachData, experiment: Experiment) -> Record:
             " the truth. Leave that campaign out."
         )
     adjustments = [f"Each replicate draws {experiment.panel_size:,} panelists and {experiment.online_size:,} online."]
-    if not data.has_online_panel and experiment.online_size:
+    if not data.sources and experiment.online_size:
         adjustments.append("Both panels are drawn from one population, so the online panel has no bias.")
     if lost := 1 - population.cells.population.sum() / data.cells.population.sum():
         adjustments.append(

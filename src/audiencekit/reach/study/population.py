@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from audiencekit.reach.inputs.census import to_population_mix
-from audiencekit.reach.model.counts import BOTH, INCREMENTAL, NEITHER, TV_ONLY, Cells, Counts, Panel, ReachData
+from audiencekit.reach.model.counts import Cells, Counts, Panel, ReachData
+from audiencekit.reach.model.pair import BOTH, INCREMENTAL, NEITHER, TV_ONLY, Pair, as_pair
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio
 
 # Equal weights are given this squared coefficient of variation, so that one formula serves every source.
@@ -32,7 +33,7 @@ class Population:
             ratio(weight[:, INCREMENTAL], weight.sum(1)),
             Panel(panel.cells, panel.cell[order], panel.outcome[order], panel.weight[order], panel.household[order]),
             np.cumulative_sum(np.bincount(panel.household), include_initial=True),
-            data.online_counts if data.has_online_panel else _online_part(data.panel_counts),
+            as_pair(data).online_counts if data.sources else _online_part(data.panel_counts),
         )
 
     @property
@@ -44,14 +45,14 @@ class Population:
         """How many incrementally reached people a cell's truth rests on, on average."""
         return np.count_nonzero(self.people.outcome == INCREMENTAL) / np.count_nonzero(self.cells.population)
 
-    def draw(self, panel_size: int, online_size: int, rng: np.random.Generator) -> ReachData:
+    def draw(self, panel_size: int, online_size: int, rng: np.random.Generator) -> Pair:
         """New panels, whose members keep their weights and are adjusted to the population as real ones are."""
         panel = self._draw_panel(panel_size, rng)
         factor, _ = to_population_mix(self.cells, panel.counts(), "the panel")
         online = self._draw_online(online_size, rng)
         if online_size:
             online = online.scaled(to_population_mix(self.cells, online, "the online panel")[0])
-        return ReachData(self.cells, replace(panel, weight=panel.weight * factor[panel.cell]), online)
+        return Pair.of(self.cells, replace(panel, weight=panel.weight * factor[panel.cell]), online)
 
     def _draw_panel(self, size: int, rng: np.random.Generator) -> Panel:
         """Whole households, as many as hold `size` people on average."""

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from audiencekit.reach.fitting import Settings, fit_estimate
-from audiencekit.reach.model.counts import INCREMENTAL, ReachData
+from audiencekit.reach.fitting import Settings
 from audiencekit.reach.model.estimate import Estimate
 from audiencekit.reach.model.groups import Groups
+from audiencekit.reach.model.pair import INCREMENTAL, Pair
 from audiencekit.reach.model.tabulator import Tabulator
 from audiencekit.reach.paper.threads import single_threaded
 from audiencekit.reach.study.population import Population
@@ -35,7 +35,7 @@ class Experiment:
     methods: tuple[Settings, ...]
     seed: int
 
-    def draw(self, replicate: int) -> tuple[ReachData, int]:
+    def draw(self, replicate: int) -> tuple[Pair, int]:
         """The panels and the methods' seed. They depend on nothing but the study's seed and this number."""
         rng = np.random.default_rng([self.seed, replicate])
         seed = int(rng.integers(2**31))
@@ -44,15 +44,15 @@ class Experiment:
     def run(self, replicate: int) -> list[Score]:
         data, seed = self.draw(replicate)
         with single_threaded():
-            return [self._score(data, fit_estimate(data, replace(method, seed=seed))[0]) for method in self.methods]
+            return [self._score(data, replace(method, seed=seed).estimate(data)) for method in self.methods]
 
-    def _score(self, data: ReachData, estimate: Estimate) -> Score:
+    def _score(self, data: Pair, estimate: Estimate) -> Score:
         errors = estimate.shares[:, INCREMENTAL] - self.population.truth
         if estimate.draws is None:
             return Score(errors, np.nan, np.nan)
         tabulator, groups = Tabulator(data, estimate), self.groups
         shares, truth = groups.mean(np.column_stack([estimate.shares[:, INCREMENTAL], self.population.truth])).T
-        draws = groups.mean_draws(estimate.draws)[:, INCREMENTAL]
+        draws = estimate.draws.means(groups, data.panel.outcomes)[:, INCREMENTAL]
         by_group = tabulator.floored(Interval.from_draws(shares, draws), tabulator.effective_panelists(groups))
         # The groups make up everyone, so the cells' draws need not be made a second time.
         mix = groups.population[None] / groups.population.sum()

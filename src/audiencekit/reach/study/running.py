@@ -7,10 +7,10 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 import joblib
+import scipy.linalg  # noqa: F401 (a limit on threads reaches only the libraries that are already loaded)
 from threadpoolctl import threadpool_limits
 
 from audiencekit.progress import track
-from audiencekit.reach.methods import estimator
 from audiencekit.reach.study.replicate import Experiment, Score
 
 
@@ -19,9 +19,6 @@ def run_replicates(
 ) -> Generator[list[Score], None, None]:
     """Every replicate of the first experiment, then of the next. Closing the generator early ends the workers."""
     # Linear algebra is kept to one thread, so that no sum's order depends on the number of workers.
-    # The limit reaches only the libraries that are already loaded.
-    for method in experiments[0].methods:
-        estimator(method.method)
     tasks = (joblib.delayed(each.run)(replicate) for each in experiments for replicate in range(replicates))
     total = len(experiments) * replicates
     # Loky's workers never import the caller's script, which therefore needs no __main__ guard.

@@ -62,7 +62,7 @@ def report(result: CampaignReach, view: View) -> Report:
     sections += [Section(name, _campaign(fit, view, in_full), anchors[name]) for name, fit in result.fits.items()]
     return Report(
         "Incremental reach",
-        f"{counted(len(overview.frame), 'campaign')} · {METHODS[fits_of(result)[0].settings.method]}",
+        f"{counted(len(overview.frame), 'campaign')} · {METHODS[fits_of(result)[0].method.name]}",
         summary,
         [*sections, reach_parts.sheets(result, view, EXTRAS)],
         [*reach_parts.method(result), *[definitions()] * bool(available(result, ["frequency"]))],
@@ -72,10 +72,10 @@ def report(result: CampaignReach, view: View) -> Report:
 
 def _beside_direct(result: CampaignReach) -> Section:
     """The chosen method beside the closed forms, which need no fit."""
-    method = fits_of(result)[0].settings.method
+    method = fits_of(result)[0].method.name
 
     def row(fit: ReachFit) -> pl.DataFrame:
-        found = comparison_table(fit.campaign.data, {method: fit.tabulator}, fit.groups()).iter_rows(named=True)
+        found = comparison_table(fit.campaign.data, {fit.method: fit.tabulator}, fit.groups()).iter_rows(named=True)
         return pl.DataFrame(
             [{each["method"] + end: each["incremental" + end] for each in found for end in ("", *ENDS)}]
         )
@@ -99,7 +99,7 @@ def _campaign(fit: ReachFit, view: View, in_full: bool) -> list[Block]:
                 Chart(partial(charts.incremental, fit, by, targets=each.targets), f"Incremental reach: {title}")
             )
     for name, draw in (
-        ("frequency", partial(charts.frequency, fit, up_to=view.up_to, tv=not fit.campaign.online.has_frequency)),
+        ("frequency", partial(charts.frequency, fit, up_to=view.up_to, tv=not fit.campaign.exposures[1].has_frequency)),
         ("build-up", partial(charts.build_up, fit, tv=False)),
         ("segments", partial(charts.deir_weights, fit)),
     ):

@@ -36,8 +36,8 @@ def report(fit: ReachFit, view: View) -> Report:
     finding, context, figures = fit.digest()
     return Report(
         "Incremental reach",
-        " · ".join(filter(None, (_name(fit), _period(fit), METHODS[fit.settings.method]))),
-        [finding, context, *[Text(wording.OFFICIAL_TV)] * bool(fit.settings.tv_reach), _tiles(fit), figures],
+        " · ".join(filter(None, (_name(fit), _period(fit), METHODS[fit.method.name]))),
+        [finding, context, *[Text(wording.OFFICIAL_TV)] * bool(fit.official.reach), _tiles(fit), figures],
         [*sections, reach_parts.sheets(fit, view, EXTRAS)],
         reach_parts.method(fit),
         reach_parts.record(fit, view),
@@ -101,7 +101,7 @@ def _planning(fit: ReachFit, view: View) -> list[Section]:
     sections = []
     for name in available(fit, ("frequency", "delivery", "build-up", "cost")):
         section = table_section(fit, View(name, up_to=view.up_to))
-        both = name == "build-up" or (fit.campaign.tv.has_frequency and fit.campaign.online.has_frequency)
+        both = name == "build-up" or (all(each.has_frequency for each in fit.campaign.exposures))
         scales = (True, False)[: 1 + both] if name in drawn else ()
         blocks = [*(Chart(partial(drawn[name], tv=tv), section.title) for tv in scales), *section.blocks]
         wanted = replace(view, table=name)

@@ -33,8 +33,9 @@ class Sample:
         rows, carried = single(self.columns.matrix[cells]), self.carried[arm][:, cells, None]
         log_odds = np.hstack([rows * carried[0], rows[:, : self.columns.shifts] * carried[1]]) @ self.coefficients
         log_odds += self.level[arm, cells, None]
+        windows = sliding_window_view(self.noise, self.coefficients.shape[1], axis=1)
         for source in range(arm + 1):
-            noise = self.noise[source, cells]
+            noise = windows[source, cells]
             noise *= self.own_root[arm, source, cells, None]
             log_odds += noise
         return logistic(log_odds, out=log_odds)
@@ -75,7 +76,7 @@ class Posterior:
             single(self.arms.loading * self.evidence.own_variance @ self.evidence.information),
             single(carried),
             single(np.copysign(1, rng.random((2, cells)) - 0.5) * own_root),
-            sliding_window_view(rng.standard_normal((2, count + cells), np.float32), count, axis=1),
+            rng.standard_normal((2, count + cells), np.float32),
         )
 
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from audiencekit.progress import track
-from audiencekit.reach.model.counts import ReachData
 from audiencekit.reach.model.estimate import Draws
+from audiencekit.reach.model.pair import Pair
 from audiencekit.reach.paper.threads import is_single_threaded, single_threaded
 from audiencekit.reach.paper.trees.sample import Sample
 from audiencekit.stats.arrays import FloatArray, IntArray
@@ -38,14 +38,14 @@ class _Resample:
 
 
 @dataclass(frozen=True)
-class _Resamples:
+class _Resamples(Draws):
     resamples: list[_Resample]
 
     def __call__(self, cells: IntArray) -> FloatArray:
         return np.stack([resample.rows[resample.row[cells]] for resample in self.resamples], axis=-1)
 
 
-def bootstrap(method: Callable[[Sample], FloatArray], data: ReachData, seed: int) -> Draws:
+def bootstrap(method: Callable[[Sample], FloatArray], data: Pair, seed: int) -> Draws:
     """Each resample has a seed of its own, so the number of threads cannot change the draws."""
     seeds, cancelled = np.random.SeedSequence(seed).spawn(RESAMPLES), Event()
 

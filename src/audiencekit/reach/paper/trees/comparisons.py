@@ -4,30 +4,30 @@ from collections.abc import Callable
 
 import numpy as np
 
-from audiencekit.reach.model.counts import BOTH, INCREMENTAL, NEITHER, TV_ONLY, ReachData
 from audiencekit.reach.model.estimate import Estimate
+from audiencekit.reach.model.pair import BOTH, INCREMENTAL, NEITHER, TV_ONLY, Pair
 from audiencekit.reach.paper.trees.bootstrap import bootstrap
 from audiencekit.reach.paper.trees.sample import SAW_ONLINE_GIVEN_TV, SAW_ONLINE_ONLY, SAW_TV, Sample
 from audiencekit.reach.paper.trees.shares import four_shares
 from audiencekit.stats.arrays import FloatArray, ratio, sum_by
 
 
-def panel_only(data: ReachData, *, intervals: bool, seed: int) -> Estimate:
+def panel_only(data: Pair, *, intervals: bool, seed: int) -> Estimate:
     """A tree of incremental reach in the single-source panel. The online panel is ignored."""
     return _estimate(_panel_only, data, intervals, seed)
 
 
-def fusion(data: ReachData, *, intervals: bool, seed: int) -> Estimate:
+def fusion(data: Pair, *, intervals: bool, seed: int) -> Estimate:
     """Online reach from both panels and TV reach from one, taken as independent given the demographics."""
     return _estimate(_fusion, data, intervals, seed)
 
 
-def odds_ratio_fusion(data: ReachData, *, intervals: bool, seed: int) -> Estimate:
+def odds_ratio_fusion(data: Pair, *, intervals: bool, seed: int) -> Estimate:
     """Fusion's two reaches, joined by the single-source panel's odds ratio in place of independence."""
     return _estimate(_odds_ratio_fusion, data, intervals, seed)
 
 
-def _estimate(method: Callable[[Sample], FloatArray], data: ReachData, intervals: bool, seed: int) -> Estimate:
+def _estimate(method: Callable[[Sample], FloatArray], data: Pair, intervals: bool, seed: int) -> Estimate:
     shares = method(Sample.draw(data, np.random.SeedSequence(seed)))
     return Estimate(shares, bootstrap(method, data, seed) if intervals else None, bootstrapped=intervals)
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from audiencekit.reach.model.counts import ReachData
 from audiencekit.reach.model.estimate import Estimate
+from audiencekit.reach.model.pair import Pair
 from audiencekit.reach.paper.deir_options import DeirOptions
 from audiencekit.reach.paper.threads import in_threads
 from audiencekit.reach.paper.trees import blending
@@ -44,15 +44,15 @@ from audiencekit.stats.tree import (
     pruning_sequence,
 )
 
-_AS_IN_THE_PAPER = DeirOptions()
 _MOST_THREADS = 4  # each holds a tally of its own, and there are only ten folds
 
 
-def deir(data: ReachData, *, intervals: bool, seed: int, options: DeirOptions = _AS_IN_THE_PAPER) -> Estimate:
+def deir(data: Pair, *, intervals: bool, seed: int, variant: DeirOptions | None = None) -> Estimate:
     """Blend the panel's incremental reach with imputed versions of it, within the leaves of a tree.
 
     The tree's size and the blend's weights are chosen together by cross-validation.
     """
+    options = variant or DeirOptions()
     shares, search = _enrich(Sample.draw(data, np.random.SeedSequence(seed)), options)
     draws = bootstrap(partial(_shares, options=options), data, seed) if intervals else None
     return Estimate(shares, draws, bootstrapped=intervals, working=DeirWorking.of(data, options, search))
@@ -73,7 +73,7 @@ def _shares(sample: Sample, options: DeirOptions) -> FloatArray:
 
 def _enrich(sample: Sample, options: DeirOptions) -> tuple[FloatArray, Search]:
     # With no online panel D1 is empty and D3 repeats D2.
-    data_sets = tuple(name for name in options.data_sets if name == "D2" or sample.data.has_online_panel)
+    data_sets = tuple(name for name in options.data_sets if name == "D2" or sample.data.sources)
     features, grid = sample.features, weight_grid(data_sets)
     observed = tree_sums(sample.tally.sum(0), SAW_ONLINE_ONLY)
     tree = grow(features, observed, LIMITS)
@@ -125,7 +125,7 @@ def _impute(sample: Sample, tally: FloatArray, online: OnlineFolds, data_sets: t
     return _Imputed(observed, sums, tv)
 
 
-def _with_online_exposure(data: ReachData) -> Features:
+def _with_online_exposure(data: Pair) -> Features:
     """Every cell twice, missed online and then reached, with that as one more feature."""
     cells = data.cells
     codes = np.column_stack([cells.codes.repeat(2, axis=0), np.tile([0, 1], len(cells))])

@@ -7,7 +7,8 @@ from threading import Event
 
 import numpy as np
 
-from audiencekit.reach.model.counts import Counts, ReachData
+from audiencekit.reach.model.counts import Counts
+from audiencekit.reach.model.pair import Pair
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio
 from audiencekit.stats.compiled import kernel
 from audiencekit.stats.tree import Features, Limits, cross_validate, features_of
@@ -66,7 +67,7 @@ class Sample:
     fitted to the rest. Every outer fold is spread evenly over the inner ones.
     """
 
-    data: ReachData
+    data: Pair
     features: Features
     copies: FloatArray  # of each panelist
     outer: IntArray
@@ -77,7 +78,7 @@ class Sample:
 
     @classmethod
     def draw(
-        cls, data: ReachData, seed: np.random.SeedSequence, *, resample: bool = False, cancelled: Event | None = None
+        cls, data: Pair, seed: np.random.SeedSequence, *, resample: bool = False, cancelled: Event | None = None
     ) -> "Sample":
         rng = np.random.default_rng(seed)
         panel, demographics = data.panel, data.cells.demographics

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from audiencekit.reach.model.counts import ReachData
+from audiencekit.reach.model.pair import Pair
 from audiencekit.reach.paper.deir_options import DATA_SETS, DeirOptions
 from audiencekit.reach.paper.trees.wording import segment_in_words
 from audiencekit.stats.arrays import BoolArray, FloatArray, sum_by
@@ -32,11 +32,11 @@ class DeirWorking:
     """The weight that DEIR gave each data set, the errors that it chose by, and the segments that it found."""
 
     weights: dict[str, float]
-    _data: ReachData = field(repr=False)
+    _data: Pair = field(repr=False)
     _search: Search = field(repr=False)
 
     @classmethod
-    def of(cls, data: ReachData, options: DeirOptions, search: Search) -> "DeirWorking":
+    def of(cls, data: Pair, options: DeirOptions, search: Search) -> "DeirWorking":
         chosen = dict(zip(DATA_SETS, search.grid[:, search.point].tolist(), strict=True))
         return cls({name: chosen[name] for name in ("D0", *options.data_sets)}, data, search)
 
