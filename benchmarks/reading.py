@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import fastexcel
 import narwhals as nw
 import numpy as np
 import polars as pl
 import pyreadstat
+from python_calamine import load_workbook
 
 import audiencekit as ak
 from audiencekit.readership.waves import reduce_waves
@@ -20,7 +20,10 @@ AGES = ["18-24", "25-34", "35-44", "45-54", "55-64", "65+"]
 FORMATS: dict[str, tuple[Callable[..., object], Callable[..., object]]] = {
     "csv": (pl.DataFrame.write_csv, pl.read_csv),
     "parquet": (pl.DataFrame.write_parquet, pl.read_parquet),
-    "xlsx": (pl.DataFrame.write_excel, lambda path: fastexcel.read_excel(path).load_sheet(0).to_polars()),
+    "xlsx": (
+        pl.DataFrame.write_excel,
+        lambda path: load_workbook(path).get_sheet_by_index(0, load_merged_cells=False).to_python(),
+    ),
     "sav": (pyreadstat.write_sav, partial(pyreadstat.read_sav, output_format="polars")),
     "dta": (pyreadstat.write_dta, partial(pyreadstat.read_dta, output_format="polars")),
 }
@@ -69,7 +72,7 @@ def count_online(source: object) -> None:
     cells.exposures("online")
 
 
-def run(folder: Path, reference: Path | None) -> Iterator[Figure]:
+def run(folder: Path, data: Path | None) -> Iterator[Figure]:
     panel, online = people(6_000), people(13_000)
     both = seconds(lambda: (read_panel(panel), count_online(online)), 50)
     yield Figure("reading 6,000 and 13,000 people from Polars frames", both, "s")

@@ -5,6 +5,7 @@ from datetime import date
 import openpyxl
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pyreadstat
 import pytest
 
@@ -221,6 +222,65 @@ def test_a_path_that_cannot_be_written_is_refused(tmp_path, name, message):
 
 
 def test_importing_tables_loads_no_library_of_a_single_format():
-    heavy = "{'pandas', 'pyarrow', 'fastexcel', 'pyreadstat', 'duckdb', 'charset_normalizer'}"
+    heavy = "{'pandas', 'pyarrow', 'python_calamine', 'pyreadstat', 'duckdb', 'bs4'}"
     code = f"import sys, audiencekit.tables; print({heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("display", "stored", "day"),
+    [  # Stata counts each unit from the start of 1960.
+        ("%tdDD/NN/CCYY", 24167, date(2026, 3, 2)),
+        ("%-tdMonth_dd,_CCYY", -1, date(1959, 12, 31)),
+        ("%dD_m_Y", 24167, date(2026, 3, 2)),
+        ("%tcCCYY-NN-DD_HH:MM", 24167.9 * 86_400_000, date(2026, 3, 2)),
+        ("%tw", 66 * 52 + 1, date(2026, 1, 8)),
+        ("%tmMon_CCYY", 66 * 12 + 2, date(2026, 3, 1)),
+        ("%tq", 66 * 4 + 1, date(2026, 4, 1)),
+    ],
+)
+def test_a_stata_date_is_read_in_any_display_format(tmp_path, display, stored, day):
+    frame = pl.DataFrame({"x": [float(stored), None], "n": 1.0})
+    pyreadstat.write_dta(frame, tmp_path / "a.dta", variable_format={"x": display})
+    assert read_table(tmp_path / "a.dta", "log", ["x"]).dates("x").to_list() == [day, None]
+
+
+@pytest.mark.parametrize("display", ["SDATE10", "EDATE8", "MOYR8", "DATETIME23.2"])
+def test_an_spss_date_is_read_in_any_display_format(tmp_path, display):
+    seconds = (date(2026, 3, 1) - date(1582, 10, 14)).total_seconds()
+    assert labelled(tmp_path, [seconds], {}, variable_format={"x": display}).dates("x")[0] == date(2026, 3, 1)
+
+
+@pytest.mark.parametrize("days", [24167, 20514])
+def test_days_from_1960_or_1970_are_not_taken_for_a_spreadsheets_serial_number(days):
+    with pytest.raises(InputError, match="not a date"):
+        read_table(pl.DataFrame({"x": [days]}), "log", ["x"]).dates("x")
+
+
+@pytest.mark.parametrize("encode_nulls", ["mask", "encode"])
+def test_an_arrow_categorical_in_pandas_may_have_nulls(encode_nulls):
+    parts = [pa.array(part).dictionary_encode(encode_nulls) for part in (["b", None], [None, "a"])]
+    frame = pd.DataFrame({"x": pd.arrays.ArrowExtensionArray(pa.chunked_array(parts))})
+    assert read_table(frame, "panel", ["x"]).text("x").to_list() == ["b", None, None, "a"]
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o664])
+def test_saving_over_a_file_keeps_its_mode_and_shows_nobody_the_draft(tmp_path, mode):
+    (path := tmp_path / "out.csv").touch()
+    path.chmod(mode)
+    with written_whole(path) as draft:
+        assert draft.stat().st_mode & 0o077 == 0
+    assert path.stat().st_mode & 0o777 == mode
+
+
+@pytest.mark.parametrize("name", ["out.parquet", "out.csv"])
+def test_a_disk_that_fills_gives_a_message_and_no_file(tmp_path, name):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20, limits[1]))
+    try:
+        with pytest.raises(InputError, match="disk has room"):
+            write_table(FRAME, tmp_path / name)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not any(tmp_path.iterdir())

@@ -156,3 +156,17 @@ def test_a_table_beyond_a_limit_is_refused(opened, monkeypatch, limit, unit):
     monkeypatch.setattr(read, limit, 2)
     with pytest.raises(InputError, match=f"more than 2 {unit}"):
         opened(CLEAN)
+
+
+@pytest.mark.parametrize("start", ["£", "N°", "½ §", "€", "Ã"])
+def test_valid_utf_8_is_utf_8_however_a_block_starts(opened, monkeypatch, start):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 101)
+    table = opened(f"{start},campaign\n" + f"{start}5,Été\n" * 60, ["campaign"])
+    assert table.levels("campaign")[0] == ["Été"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_beyond_its_limit_is_refused(opened, monkeypatch, encoding):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 100)
+    with pytest.raises(InputError, match="is UTF-16 and over 200 bytes"):
+        opened(("\ufeffn\n" + "1\n" * 200).encode(encoding), ["n"])

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +14,7 @@ from cyclopts import App, CycloptsError, Parameter
 from audiencekit.cli.config import read_config
 from audiencekit.cli.demo import run_demo
 from audiencekit.cli.issues import issues, survey_size
+from audiencekit.cli.numbers import convert_option
 from audiencekit.cli.options import split_sheet
 from audiencekit.cli.plan import plan
 from audiencekit.cli.reach import reach
@@ -25,7 +27,7 @@ app = App(
     help="Incremental reach and issue-specific magazine audiences, from a small trusted survey and a large cheap one.",
     help_format="plaintext",
     version=__version__,
-    default_parameter=Parameter(negative_iterable=(), negative_none=(), negative_bool=()),
+    default_parameter=Parameter(converter=convert_option, negative_iterable=(), negative_none=(), negative_bool=()),
     result_action="return_value",
     exit_on_error=False,
     print_error=False,
@@ -89,3 +91,9 @@ def main(words: Sequence[str] | None = None) -> None:
         # The reader, such as `head`, has left. Python would complain again when it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
+    except OSError as error:
+        # Files explain their own failures, so this is nearly always standard output on a full disk.
+        print(f"audiencekit: {error.filename or 'the output'} failed ({error.strerror or error}).", file=sys.stderr)
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(2)

@@ -32,6 +32,8 @@ class Reading:
     """The decimal mark, where 1.234 could be read either way."""
     dates: Literal["day-first", "month-first"] | None = None
     """The order of dates, where 01/02/2026 could be read either way."""
+    time_zone: str | None = None
+    """Where timestamps that have a zone get their day, such as America/New_York. By default, UTC."""
     column: list[str] | None = None
     """Which column plays a role, as campaign="Campaign Name", or that none does, as weight=none. Repeat it for more.
     It holds in every file that has the column. For one file, write log.csv:count=Views."""
@@ -82,6 +84,7 @@ class Reading:
             sheet=sheet or self.sheet,
             decimal=self.decimal,
             dates=self.dates,
+            time_zone=self.time_zone,
             columns=own,
             units=self.units,
         )

@@ -4,7 +4,9 @@ import re
 from datetime import date, timedelta
 from functools import lru_cache
 
+from audiencekit.tables.clocks import CLOCK
 from audiencekit.tables.numbers import plain_digits
+from audiencekit.tables.source import DAY_ZERO
 
 _NAMES = (
     "january januar janvier enero",
@@ -20,10 +22,9 @@ _NAMES = (
     "november novembre noviembre",
     "december dezember décembre diciembre",
 )
-CLOCK = r"(?i)(?:t|,?\s+)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?\s*$"
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
-_SERIAL_DAYS = range(20_000, 80_000)  # 1954 to 2119
-_SERIAL_ZERO = date(1899, 12, 30)
+# 1982 to 2119. Below that lie today's dates as Stata, SAS and R count them, from 1960 and 1970.
+_SERIAL_DAYS = range(30_000, 80_000)
 ORDERS = ("day-first", "month-first")
 
 
@@ -54,9 +55,9 @@ def _with_month_name(parts: list[str]) -> date | None:
     return _date(numbers[0], month, 1) if len(numbers) == 1 and len(numbers[0]) == 4 else None
 
 
-def _in_any_order(text: str, parts: list[str]) -> date | None:
+def _in_any_order(text: str, parts: list[str], day_zero: date) -> date | None:
     if (serial := re.fullmatch(r"([0-9]{5})(?:[.,][0-9]+)?", text)) and int(serial[1]) in _SERIAL_DAYS:
-        return _SERIAL_ZERO + timedelta(int(serial[1]))
+        return day_zero + timedelta(int(serial[1]))
     if re.fullmatch(r"(19|20)[0-9]{6}", text):
         return _date(text[:4], text[4:6], text[6:])
     if any(len(part) > 4 for part in parts if part.isdigit()):
@@ -71,7 +72,7 @@ def _in_any_order(text: str, parts: list[str]) -> date | None:
     return None
 
 
-def date_readings(written: str) -> dict[str, date]:
+def date_readings(written: str, day_zero: date = DAY_ZERO) -> dict[str, date]:
     """The date under each order of day and month with which the text is one."""
     text = _WEEKDAY.sub("", re.sub(CLOCK, "", plain_digits(written[:80]).casefold()))
     parts = re.findall(r"[0-9]+|[^\W\d_²³¹]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b|\b(of|de)\b|[年月日]", " ", text))
@@ -81,7 +82,7 @@ def date_readings(written: str) -> dict[str, date]:
         if "." in text and found["day-first"]:
             del found["month-first"]  # no country puts the month first between points
         return {order: day for order, day in found.items() if day}
-    day = _in_any_order(text, parts) if all(part.isascii() or part.isalpha() for part in parts) else None
+    day = _in_any_order(text, parts, day_zero) if all(part.isascii() or part.isalpha() for part in parts) else None
     return dict.fromkeys(ORDERS, day) if day else {}
 
 

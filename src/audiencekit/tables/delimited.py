@@ -1,8 +1,10 @@
 """CSV and its kin, read a block at a time so that a file of any size needs little memory."""
 
+import codecs
 import csv
 import gzip
 import io
+import logging
 import re
 import zlib
 from collections.abc import Iterator
@@ -12,7 +14,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 import polars as pl
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from audiencekit.errors import InputError
 from audiencekit.tables.headers import HEAD_ROWS, Wanted, captions, filled, find_header
@@ -21,8 +23,11 @@ from audiencekit.tables.source import LINE, Origin, unreadable
 
 BLOCK_BYTES = 8_000_000
 _HEAD_CHARACTERS = 1_000_000
+_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "cp1252")
 _SEPARATORS = ",;\t|"
 _GUARDED = r"^'('*[-=+@\t\r])"  # as write_table keeps text from becoming a formula
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # what it would print, we refuse
 
 
 def _last_row_end(data: bytes) -> int:
@@ -45,6 +50,10 @@ def _byte_blocks(path: Path) -> Iterator[tuple[bytes, bool]]:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             data = file.read(BLOCK_BYTES)
             while len(ahead := file.read(BLOCK_BYTES)) == BLOCK_BYTES:
+                if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                    raise InputError(
+                        f'{path.name} is UTF-16 and over {2 * BLOCK_BYTES:,} bytes. Save it as "CSV UTF-8".'
+                    )
                 if not (end := _last_row_end(data)):
                     raise InputError(f"{path.name} has a line of over {BLOCK_BYTES:,} bytes. Give a table as CSV.")
                 yield data[:end], False
@@ -55,11 +64,10 @@ def _byte_blocks(path: Path) -> Iterator[tuple[bytes, bool]]:
 
 
 def _text(data: bytes, name: str) -> str:
-    # Judged as prose, a table full of ≥ or € looks garbled, so these settings judge it by what decodes.
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=4, threshold=10).best()
-    if match is None:
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
+    text = decoded.unicode_markup or ""
+    if text and (decoded.contains_replacement_characters or decoded.original_encoding not in _ENCODINGS):
         raise InputError(f'{name} is not text in a known encoding. Save it as "CSV UTF-8", or fix its extension.')
-    text = str(match).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

@@ -1,108 +1,111 @@
-"""Workbooks: the choice of sheet, and the table within it."""
+"""The table within a workbook's sheet."""
 
-import re
 import zipfile
 import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
-import fastexcel
 import polars as pl
+from python_calamine import CalamineError, CalamineSheet, CellError, load_workbook
 
-from audiencekit.errors import InputError, listed, near_match
+from audiencekit.errors import InputError
 from audiencekit.tables.headers import HEAD_ROWS, Wanted, captions, filled, find_header
+from audiencekit.tables.identifiers import LARGEST_EXACT
+from audiencekit.tables.numbers import is_number
 from audiencekit.tables.rows import without_filler, without_footer, without_units
-from audiencekit.tables.source import LINE, MOST_BYTES, Origin, require_within, settle_with, unreadable
-from audiencekit.tables.spelling import level_key
+from audiencekit.tables.source import LINE, Origin, unreadable
+from audiencekit.tables.spelling import as_text
+from audiencekit.tables.workbooks import choose_sheet, day_zero, require_small
 
-MOST_CELLS = 50_000_000
-
-
-def _cells(book: fastexcel.ExcelReader, sheet: str, rows: int | None = None) -> pl.DataFrame:
-    return book.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=rows, dtypes="string").to_polars()
+_NO_VALUE = ("#N/A", "#NULL!", "#DIV/0!")  # any other error is a formula that is broken
+_NUMBERS = {float, int, type(None)}
 
 
-def _head(cells: pl.DataFrame) -> list[list[str]]:
-    return [[cell or "" for cell in row] for row in cells.head(HEAD_ROWS).rows()]
+def _text(cell: Any) -> str | None:
+    """A number is spelt with no decimal mark, as 1234e-3, so that typed text beside it cannot change its reading."""
+    if cell is None or isinstance(cell, str):
+        return cell
+    if isinstance(cell, CellError):
+        return None if cell.value in _NO_VALUE else cell.value
+    if not isinstance(cell, float):
+        return str(cell).lower()
+    if abs(cell) > LARGEST_EXACT:
+        return f"{cell:.16E}"
+    if cell.is_integer():
+        return str(int(cell))
+    whole, _, part = f"{Decimal(repr(cell)):f}".partition(".")
+    return f"{int(whole + part)}e-{len(part)}"
 
 
-def _named_sheet(names: list[str], sheet: str | int, file: str) -> str:
-    matches = [name for name in names if level_key(name) == level_key(str(sheet))]
-    if isinstance(sheet, int) or not matches:
-        matches = [name for number, name in enumerate(names, 1) if str(number) == str(sheet)] or matches
-    if not matches:
-        raise InputError(
-            f'{file} has no sheet "{sheet}".{near_match(str(sheet), names)} Its sheets are: {listed(names)}.'
-        )
-    return sheet if sheet in matches and isinstance(sheet, str) else matches[0]
+def _column(cells: Sequence[Any]) -> pl.Series:
+    """As numbers if it holds nothing else, and otherwise as text."""
+    kinds = set(map(type, cells))
+    if kinds <= _NUMBERS and kinds != {type(None)}:
+        return pl.Series(cells, dtype=pl.Float64)
+    return pl.Series(cells if kinds <= {str, type(None)} else list(map(_text, cells)), dtype=pl.String)
 
 
-def _only_sheet(book: fastexcel.ExcelReader, wanted: Wanted, file: str) -> str:
-    """The one sheet that has the wanted columns."""
-    if len(book.sheet_names) == 1:
-        return book.sheet_names[0]
-    heads = {sheet: _head(_cells(book, sheet, HEAD_ROWS)) for sheet in book.sheet_names}
-    headers = {sheet: head[find_header(head, wanted)] for sheet, head in heads.items() if any(map(filled, head))}
-    fitting = [sheet for sheet, header in headers.items() if wanted.all_in(header) and wanted.count_in(header)]
-    if len(fitting) > 1:
-        raise InputError(
-            f"{file} has {len(fitting)} sheets that could be the table: {listed(fitting)}. "
-            + settle_with("sheet", fitting[0])
-        )
-    # With none, the nearest is read, and its missing column is named.
-    nearest = max(headers, key=lambda sheet: wanted.count_in(headers[sheet]), default=book.sheet_names[0])
-    return fitting[0] if fitting else nearest
+def _fill_merged(sheet: CalamineSheet, rows: list[list[Any]], top: int) -> dict[int, int]:
+    """Gives each cell of a merged range its value. Returns each such column's place, and its first such row."""
+    merged: dict[int, int] = {}
+    above, before = sheet.start or (0, 0)
+    for (first, left), (last, right) in sorted(sheet.merged_cell_ranges):
+        first, last, left, right = first - above, last - above, left - before, right - before
+        if not (top < first < len(rows) and 0 <= left < len(rows[0])) or rows[first][left] is None:
+            continue
+        # A cell that is alone in its row is a note, merged for its looks.
+        if sum(cell is not None for cell in rows[first]) > 1:
+            for place in range(left, min(right + 1, len(rows[0]))):
+                for row in rows[first : last + 1]:
+                    row[place] = rows[first][left]
+                if isinstance(rows[first][left], int | float) or is_number(str(rows[first][left])):
+                    merged.setdefault(place, first + above + 1)
+    return merged
 
 
-def _holds_numbers(texts: pl.Series) -> bool:
-    return texts.cast(pl.Float64, strict=False).is_not_null().any()
-
-
-def _require_small(path: Path) -> None:
-    """A sheet is loaded as one block from its first cell to its last, however empty it is between them."""
-    with zipfile.ZipFile(path) as archive:
-        require_within(path.name, sum(part.file_size for part in archive.infolist()), MOST_BYTES, "bytes")
-        for part in (part for part in archive.namelist() if part.startswith("xl/worksheets/")):
-            with archive.open(part) as sheet:
-                if last := re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', sheet.read(4096)):
-                    width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(last[1])))
-                    require_within(path.name, width * int(last[2]), MOST_CELLS, "cells in use on a sheet")
-
-
-def _read(path: Path, sheet: str | int | None, wanted: Wanted) -> tuple[pl.DataFrame, Origin]:
-    book = fastexcel.read_excel(path)
-    sheet = _only_sheet(book, wanted, path.name) if sheet is None else _named_sheet(book.sheet_names, sheet, path.name)
-    name = f'{path.name} (sheet "{sheet}")' if len(book.sheet_names) > 1 else path.name
-    cells = _cells(book, sheet)
-    head = _head(cells)
+def _table(sheet: CalamineSheet, name: str, wanted: Wanted, *, has_merges: bool) -> tuple[pl.DataFrame, Origin]:
+    rows: list[list[Any]] = sheet.to_python(preserve_errors=True, empty_as_none=True)
+    head = [[cell if isinstance(cell, str) else as_text(_text(cell)) for cell in row] for row in rows[:HEAD_ROWS]]
     if not any(map(filled, head)):
         raise InputError(f"{name} is empty. It needs a header and at least one row.")
-    top = find_header(head, wanted)
+    top, first_line = find_header(head, wanted), (sheet.start or (0, 0))[0] + 1
     places = wanted.places(name, head[top])
-    body = cells.with_columns(pl.int_range(1, len(cells) + 1).alias(LINE)).slice(top + 1)
+    merged = _fill_merged(sheet, rows, top) if has_merges else {}
+    cells = [[row[place] for row in rows[top + 1 :]] for place in range(len(head[top]))]
+    body = pl.DataFrame({str(place): _column(column).cast(pl.String) for place, column in enumerate(cells)})
+    body = body.with_columns(pl.int_range(pl.len()).alias(LINE) + first_line + top + 1)
     body, dropped = without_footer(without_filler(without_units(body), head[top]), name)
-    lines = body[LINE]
-    columns = {column: body.to_series(place) for column, place in places.items()}
-    # As text, numbers keep only nine decimals. Now that the rows are known, those columns are read again.
-    numeric = sorted({place for column, place in places.items() if _holds_numbers(columns[column])})
-    if numeric:
-        rows = {"skip_rows": top + 1, "n_rows": lines[-1] - top - 1}
-        typed = book.load_sheet(
-            sheet, header_row=None, schema_sample_rows=None, use_columns=lambda column: column.index in numeric, **rows
-        ).to_polars()
-        for column, place in places.items():
-            stored = typed.to_series(numeric.index(place)).gather(lines - top - 2) if place in numeric else None
-            # The typed read takes words such as "None" for blanks.
-            if stored is not None and stored.dtype == pl.Float64 and stored.count() == columns[column].count():
-                columns[column] = stored
-    return pl.DataFrame({LINE: lines, **columns}), Origin(
-        name, dropped=dropped, headings=wanted.headings, captions=captions(head, top)
-    )
+    # Now that the rows of data are known, a column may turn out to hold only numbers.
+    lines, columns = body[LINE].to_list(), {}
+    for column, place in places.items():
+        kept = [rows[line - first_line][place] for line in lines]
+        if column in wanted.names and CellError in set(map(type, kept)):
+            _refuse_errors(kept, lines, name, column)
+        columns[column] = _column(kept)
+    spans = {column: merged[place] for column, place in places.items() if place in merged and merged[place] in lines}
+    origin = Origin(name, dropped=dropped, headings=wanted.headings, captions=captions(head, top), merged=spans)
+    return pl.DataFrame({LINE: body[LINE], **columns}), origin
+
+
+def _refuse_errors(cells: Sequence[Any], lines: Sequence[int], name: str, column: str) -> None:
+    for line, cell in zip(lines, cells, strict=True):
+        if isinstance(cell, CellError) and cell.value not in _NO_VALUE:
+            raise InputError(
+                f'{name}, row {line}: column "{column}" has the error {cell.value}. '
+                "Mend its formula, or clear the cell if it has no value."
+            )
 
 
 def read_workbook(path: Path, sheet: str | int | None, wanted: Wanted) -> tuple[pl.DataFrame, Origin]:
     try:
-        if zipfile.is_zipfile(path):
-            _require_small(path)
-        return _read(path, sheet, wanted)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, OSError) as error:
+        require_small(path)
+        with load_workbook(path) as book:
+            chosen = choose_sheet(book, sheet, wanted, path)
+            name = f'{path.name} (sheet "{chosen.name}")' if len(book.sheet_names) > 1 else path.name
+        frame, origin = _table(chosen, name, wanted, has_merges=path.suffix.lower() != ".ods")
+        return frame, replace(origin, day_zero=day_zero(path))
+    except (CalamineError, zipfile.BadZipFile, zlib.error, OSError) as error:
         raise unreadable(path.name, "a workbook", error) from None

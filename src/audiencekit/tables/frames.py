@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 import narwhals as nw
@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError
+from audiencekit.tables.engines import by_place, own_name
 from audiencekit.tables.headers import Wanted
 from audiencekit.tables.rows import without_footer
 from audiencekit.tables.source import MOST_ROWS, Origin, require_within, unreadable
@@ -37,33 +38,21 @@ def engine_errors(name: str) -> Iterator[None]:
         raise
 
 
-def scan_parquet(path: Path) -> pl.LazyFrame:
-    if not path.is_dir():
-        return pl.scan_parquet(path, glob=False)
-    # Spark and Hive leave _SUCCESS, checksums and unfinished parts beside the data.
-    files = sorted(
-        file
-        for file in path.rglob("*")
-        if file.suffix.lower() in (".parquet", ".pq")
-        and file.is_file()
-        and not any(part[0] in "._" for part in file.relative_to(path).parts)
-    )
-    if not files:
-        raise InputError(f"{path} is a folder with no Parquet files. Give a file, or a folder of Parquet files.")
-    partitioned = any("=" in part for part in files[0].relative_to(path).parts[:-1])
-    return pl.scan_parquet(files, glob=False, hive_partitioning=partitioned)
-
-
 def _from_pandas(column: Any) -> pl.Series:
-    """One column, without PyArrow, and whatever mix of objects it holds."""
+    """One column, without needing PyArrow, and whatever mix of objects it holds."""
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return pl.Series(column.to_numpy(), nan_to_null=True)
+    if hasattr(column.dtype, "pyarrow_dtype"):
+        arrow = column.array.__arrow_array__()
+        return pl.Series(arrow.cast(arrow.type.value_type) if hasattr(arrow.type, "index_type") else arrow)
     try:
         codes, distinct = column.factorize()
     except TypeError:
         codes, distinct = column.astype(str).factorize()
     values = distinct.tolist()
-    if all(isinstance(value, Real) for value in values) and not all(isinstance(value, int) for value in values):
+    if values and all(isinstance(value, Decimal) and value.is_finite() for value in values):
+        stored = pl.Series([*values, None])
+    elif all(isinstance(value, Real) for value in values) and not all(isinstance(value, int) for value in values):
         stored = pl.Series([*map(float, values), None], dtype=pl.Float64)
     else:
         stored = pl.Series([*map(str, values), None], dtype=pl.String)
@@ -102,13 +91,15 @@ def lazy_columns(frame: nw.LazyFrame[Any], name: str, wanted: Wanted) -> tuple[n
     orders = {
         column: list(kind.categories) for column, place in places.items() if isinstance(kind := types[place], nw.Enum)
     }
-    chosen = frame.select(nw.col(header[place]).alias(column) for column, place in places.items())
+    with engine_errors(name):
+        chosen = by_place(frame, places)
     return chosen, Origin(name, orders=orders, headings=wanted.headings)
 
 
 def eager_columns(data: Any, name: str, wanted: Wanted) -> tuple[pl.DataFrame, Origin]:
     if nw.dependencies.is_pandas_dataframe(data):
-        frame, orders = _pandas_columns(data, name, wanted)
+        with engine_errors(name):
+            frame, orders = _pandas_columns(data, name, wanted)
     else:
         with engine_errors(name):
             whole = data if isinstance(data, pl.DataFrame) else as_narwhals(data, name).lazy().collect().to_polars()
@@ -121,7 +112,9 @@ def eager_columns(data: Any, name: str, wanted: Wanted) -> tuple[pl.DataFrame, O
 
 def collected(frame: nw.LazyFrame[Any], name: str, **options: Any) -> pl.DataFrame:
     with engine_errors(name):
-        return frame.collect(backend="polars", **options).to_polars()
+        fetched = frame.collect(backend="polars", **options).to_polars()
+    # Polars counts rows in 32 bits, and a sum of such counts would wrap.
+    return fetched.rename(own_name).cast({pl.UInt32: pl.Int64})
 
 
 def collected_within_limit(frame: nw.LazyFrame[Any], name: str) -> pl.DataFrame:

@@ -14,6 +14,9 @@ def identifier_expression(column: str, kind: DType) -> nw.Expr:
     value = nw.col(column)
     if kind.is_integer():
         return value.cast(nw.String)
+    if kind.is_decimal():
+        text = value.cast(nw.String)
+        return nw.when(text.str.contains("[.]")).then(text.str.replace_all("[.]?0*$", "")).otherwise(text).alias(column)
     if kind.is_numeric():
         value = value.cast(nw.Float64)
         whole = nw.when((value.abs() <= LARGEST_EXACT) & (value == value.floor())).then(value).cast(nw.Int64)

@@ -13,6 +13,7 @@ from audiencekit.errors import InputError, near_match
 from audiencekit.record import Record
 from audiencekit.tables import frames
 from audiencekit.tables.headers import Wanted
+from audiencekit.tables.parquet import scan_parquet
 from audiencekit.tables.source import MOST_BYTES, MOST_ROWS, Origin, Source, TableLike, require_within
 from audiencekit.tables.table import Table
 
@@ -55,7 +56,9 @@ def open_lazy(source: Source, role: str, wanted: Wanted) -> tuple[nw.LazyFrame[A
         if file_format(data) != "parquet":
             return None
         name = data.resolve().name if data.is_dir() else data.name
-        return frames.lazy_columns(nw.from_native(frames.scan_parquet(data)), name, wanted)
+        with frames.engine_errors(name):
+            parts = scan_parquet(data)
+        return frames.lazy_columns(nw.from_native(parts), name, wanted)
     if isinstance(data, pl.DataFrame) or nw.dependencies.is_pandas_dataframe(data):
         return None
     frame = frames.as_narwhals(data, _frame_name(role))

@@ -1,7 +1,6 @@
 """Sources that may be too large to load. They stay in their engine, and only summaries come back."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,9 @@ from polars.io.plugins import register_io_source
 
 from audiencekit.errors import InputError
 from audiencekit.record import Input, Record
+from audiencekit.tables.clocks import coarse_timestamps
 from audiencekit.tables.conventions import Conventions
+from audiencekit.tables.engines import own_name
 from audiencekit.tables.frames import collected
 from audiencekit.tables.headers import Wanted
 from audiencekit.tables.identifiers import identifier_expression
@@ -70,8 +71,10 @@ class Scan:
         self._options = {"engine": "in-memory"} if small else {}
         self._numbered, self._origin, self._source, self._stream = numbered, origin, source, stream
         self.name, columns = origin.name, numbered.columns
-        self.columns = [column for column in columns if column != LINE]
+        self._keys = {own_name(column): column for column in columns if column != LINE}
+        self.columns = list(self._keys)
         self.frame = numbered.drop(LINE) if LINE in columns else numbered
+        self._schema = self._checked_schema()
 
     def as_input(self, role: str, rows: int) -> Input:
         return self._source.as_input(role, self._origin, rows)
@@ -79,13 +82,20 @@ class Scan:
     def has(self, column: str) -> bool:
         return column in self.columns
 
-    @cached_property
-    def _schema(self) -> nw.Schema:
-        return self.frame.collect_schema()
+    def key(self, column: str) -> str:
+        """What `frame` calls a column. Fetched results have its own name again."""
+        return self._keys.get(column, column)
+
+    def _checked_schema(self) -> nw.Schema:
+        schema = {own_name(key): kind for key, kind in self.frame.collect_schema().items()}
+        for column, kind in schema.items():
+            if kind.is_nested() or kind == nw.Map:
+                raise InputError(f'{self.name}: column "{column}" holds {kind}. Give it as text or numbers.')
+        return nw.Schema(schema)
 
     def number(self, column: str) -> nw.Expr:
         """Finite Float64, or null where the value is blank or unreadable."""
-        value, labels = nw.col(column), self._origin.labels.get(column, {})
+        value, labels = nw.col(self.key(column)), self._origin.labels.get(column, {})
         if self._schema[column].is_numeric() or self._schema[column] == nw.Boolean:
             number = value.cast(nw.Float64)
             for code, meant in labelled_numbers(labels).items():
@@ -96,14 +106,20 @@ class Scan:
             mark, _ = decimal_mark(sample[column].str.strip_chars(SPACES), conventions)
             text = value.cast(nw.String).str.strip_chars(SPACES)
             number = number_expression(text, mark, stated=bool(self._source.decimal))
-        return nw.when(number.is_finite()).then(number).alias(column)
+        return nw.when(number.is_finite()).then(number).alias(self.key(column))
 
     def holds_integers(self, column: str) -> bool:
         """Whether the column is stored as whole numbers that fit in 64 signed bits."""
         return self._schema[column].is_integer() and self._schema[column] not in (nw.UInt64, nw.Int128, nw.UInt128)
 
     def identifier(self, column: str) -> nw.Expr:
-        return identifier_expression(column, self._schema[column])
+        return identifier_expression(self.key(column), self._schema[column])
+
+    def day(self, column: str) -> nw.Expr:
+        """Dates or timestamps as few distinct texts, which `Table.dates` reads."""
+        return coarse_timestamps(nw.col(self.key(column)).cast(nw.String), self._source.time_zone).alias(
+            self.key(column)
+        )
 
     def collect(self, summary: nw.LazyFrame[Any]) -> Table:
         return self.as_table(self.fetch(summary))

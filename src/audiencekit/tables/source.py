@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
+from zoneinfo import available_timezones
 
 from narwhals.typing import IntoFrame
 
-from audiencekit.errors import InputError, require_choice
+from audiencekit.errors import InputError, near_match, require_choice
 from audiencekit.record import Dropped, Input
 from audiencekit.tables.roles import header_key
 from audiencekit.tables.units import PEOPLE_IN, Units
@@ -17,6 +19,7 @@ MOST_ROWS = 20_000_000  # of a table that is held in memory
 MOST_BYTES = 1_000_000_000  # of its file, once unpacked
 MOST_COLUMNS = 20_000
 MOST_DISTINCT = 100_000  # values in a column of levels, exposures or dates
+DAY_ZERO = date(1899, 12, 30)  # of a spreadsheet's serial numbers
 LINE = "\x00line"  # the column that carries each row's place in its file; no header can spell it
 
 
@@ -29,6 +32,7 @@ class Source:
         sheet: A workbook's sheet, by name or by number from 1.
         decimal: The decimal mark, for numbers such as 1.234.
         dates: The order of dates such as 01/02/2024.
+        time_zone: Where a timestamp that has a zone gets its day, such as "America/New_York". By default, UTC.
         columns: The heading of the column that plays each role, or None where none does.
         units: What a census's or a currency's numbers of people are in.
 
@@ -43,6 +47,7 @@ class Source:
     sheet: str | int | None = None
     decimal: Literal["point", "comma"] | None = None
     dates: Literal["day-first", "month-first"] | None = None
+    time_zone: str | None = None
     columns: Mapping[str, str | None] = field(default_factory=dict)
     units: Units | None = None
 
@@ -51,6 +56,9 @@ class Source:
         for option, allowed in choices.items():
             if getattr(self, option) is not None:
                 require_choice(option, getattr(self, option), allowed)
+        if self.time_zone is not None and self.time_zone not in (zones := available_timezones()):
+            hint = near_match(str(self.time_zone), zones) or " Give a name such as America/New_York."
+            raise InputError(f'There is no time zone "{self.time_zone}".{hint}')
         if not isinstance(self.columns, Mapping) or not all(isinstance(x, str | None) for x in self.columns.values()):
             raise InputError('Give columns as each role and its heading, such as {"campaign": "Campaign Name"}.')
 
@@ -64,7 +72,8 @@ class Source:
 
     def as_input(self, role: str, origin: "Origin", rows: int) -> Input:
         """Its entry in a result's record."""
-        answers = [f"{option} {answer}" for option in ("decimal", "dates") if (answer := getattr(self, option))]
+        stated = {"decimal": self.decimal, "dates": self.dates, "time zone": self.time_zone}
+        answers = [f"{option} {answer}" for option, answer in stated.items() if answer]
         for name, heading in origin.headings.items():
             if heading is None or header_key(heading) != header_key(name):
                 answers.append(f'{name} from "{heading}"' if heading else f"no {name} column")
@@ -101,6 +110,8 @@ class Origin:
     dropped: tuple[Dropped, ...] = ()
     headings: Mapping[str, str | None] = field(default_factory=dict)  # each role's own heading in the source
     captions: Mapping[str, str] = field(default_factory=dict)  # the unit row by heading, and the titles under ""
+    day_zero: date = DAY_ZERO
+    merged: Mapping[str, int] = field(default_factory=dict)  # column → the first row of a number in merged cells
 
 
 def require_within(name: str, size: int, most: int, unit: str) -> None:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import datetime, time
+from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise
 
@@ -14,7 +15,7 @@ NO_NUMBER = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "
 _INVISIBLE = {**dict.fromkeys(map(ord, "\x00\u200b\ufeff\u00ad\u200e\u200f")), 0xA0: " ", 0x202F: " "}
 _LOOKALIKES = {**dict.fromkeys(map(ord, "‐‑‒–—―−"), "-"), **dict.fromkeys(map(ord, "‘’"), "'")}
 _WHOLE = re.compile(r"(-?\d+)[.,]00?")
-_EXPONENT = re.compile(r"-?\d(\.\d+)?[eE][-+]\d\d?")
+_EXPONENT = re.compile(r"-?(\d(\.\d+)?[eE][-+]|\d+e-)\d\d?")
 
 
 @lru_cache(maxsize=4096)
@@ -31,6 +32,8 @@ def as_text(value: object) -> str:
         return whole[1] if (whole := _WHOLE.fullmatch(text)) else "" if text in NO_VALUE else text
     if isinstance(value, float):
         return "" if math.isnan(value) else f"{value + 0.0:.15g}"
+    if isinstance(value, Decimal):
+        return re.sub(r"\.?0*$", "", digits) if "." in (digits := f"{value:f}") else digits
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
     return "" if value is None else str(value)

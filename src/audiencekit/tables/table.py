@@ -13,9 +13,9 @@ from audiencekit.errors import InputError
 from audiencekit.record import Record
 from audiencekit.tables import values
 from audiencekit.tables.answers import suspected_code
+from audiencekit.tables.clocks import coarse_timestamps
 from audiencekit.tables.column import Codes, Distinct, factorize
 from audiencekit.tables.conventions import Conventions
-from audiencekit.tables.dates import CLOCK
 from audiencekit.tables.identifiers import LARGEST_EXACT, ROUNDED, identifier_expression
 from audiencekit.tables.levels import read_levels
 from audiencekit.tables.source import LINE, MOST_DISTINCT, Origin, Source, settle_with
@@ -24,7 +24,7 @@ from audiencekit.tables.strays import stray_spellings
 from audiencekit.tables.units import PEOPLE_IN, units_named
 
 _MOST_PEOPLE = 9e9
-_UNREADABLE = (pl.List, pl.Array, pl.Struct, pl.Object, pl.Binary, pl.Duration, pl.BaseExtension)
+_UNREADABLE = (pl.List, pl.Array, pl.Struct, pl.Map, pl.Object, pl.Binary, pl.Duration, pl.BaseExtension)
 
 
 class Table:
@@ -175,10 +175,12 @@ class Table:
 
     def dates(self, column: str, *, required: bool = False) -> pl.Series:
         stored = self._stored(column)
-        if isinstance(stored.dtype, pl.Date | pl.Datetime):
+        if isinstance(stored.dtype, pl.Date | pl.Datetime) and not getattr(stored.dtype, "time_zone", None):
             return self._finished(column, stored.dt.date(), required)
-        # Without their times of day, a log's timestamps have few distinct values.
-        distinct = self._distinct(column, stored.str.replace(CLOCK, "") if stored.dtype == pl.String else stored)
+        if isinstance(stored.dtype, pl.String | pl.Datetime):
+            texts = nw.from_native(stored.cast(pl.String).to_frame("text"), eager_only=True)
+            stored = texts.select(coarse_timestamps(nw.col("text"), self._source.time_zone)).to_polars().to_series()
+        distinct = self._distinct(column, stored)
         return self._finished(
             column, distinct.spread(values.read_dates(distinct, self._conventions), pl.Date), required
         )
@@ -209,6 +211,11 @@ class Table:
 
     def _numbers(self, column: str, *, percentages: bool) -> pl.Series:
         stored = self._stored(column)
+        if line := self._origin.merged.get(column):
+            raise InputError(
+                f'{self.name}, row {line}: column "{column}" has a number in merged cells, which could be each '
+                "row's or their total. Unmerge them, and give each row its own."
+            )
         if stored.dtype.is_numeric() and (labels := self._origin.labels.get(column)):
             stored = stored.cast(pl.Float64).replace(values.labelled_numbers(labels))
         if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:

@@ -11,6 +11,7 @@ import narwhals as nw
 import polars as pl
 
 from audiencekit.tables.answers import is_unanswered, yes_or_no
+from audiencekit.tables.clocks import in_one_zone
 from audiencekit.tables.column import Distinct
 from audiencekit.tables.conventions import Conventions
 from audiencekit.tables.dates import ORDERS, could_be_year_first, date_readings
@@ -129,7 +130,7 @@ def read_exposures(column: Distinct, conventions: Conventions) -> list[float | N
 def read_dates(column: Distinct, conventions: Conventions) -> list[date | None]:
     stated = conventions.source.dates
     texts = [as_text(column.labels.get(value, value)) for value in column.values]
-    found = [date_readings(text) for text in texts]
+    found = [date_readings(text, conventions.origin.day_zero) for text in texts]
     problem = "It is not a date. Write dates like 2024-01-31."
     column.refuse({place: problem for place, text in enumerate(texts) if not found[place] and not is_blank(text)})
     if stated is None:
@@ -148,7 +149,7 @@ def read_dates(column: Distinct, conventions: Conventions) -> list[date | None]:
     if len(orders) != 1:
         column.refuse({place: _ambiguous_date(each) for place, each in doubtful.items()})
     order = min(orders, default=ORDERS[0])
-    return [each.get(order) for each in found]
+    return in_one_zone([each.get(order) for each in found], texts, conventions.source.time_zone)
 
 
 def _ambiguous_date(found: Mapping[str, date]) -> str:

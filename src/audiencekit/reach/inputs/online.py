@@ -48,15 +48,16 @@ def wide_source(source: TableLike, columns: Columns, campaigns: Mapping[str | No
     if not present:
         raise InputError(f"{scan.name} has no column of online exposure. Name it one of: {listed(names)}.")
     lone = len(present) == 1
-    people, keys = weighted(scan, columns), [*columns.demographics, *present]
+    groups, exposures = list(map(scan.key, columns.demographics)), list(map(scan.key, present))
+    people, keys = weighted(scan, columns), [*groups, *exposures]
     if not lone:
-        carried = [name for name in (*columns.demographics, "_weight") if name in people.collect_schema()]
-        people = people.select(*carried, nw.col(present).cast(nw.String))
-        people = people.unpivot(present, index=carried, variable_name="_column", value_name="_exposure")
-        keys = [*columns.demographics, "_column", "_exposure"]
+        carried = [name for name in (*groups, "_weight") if name in people.collect_schema()]
+        people = people.select(*carried, nw.col(exposures).cast(nw.String))
+        people = people.unpivot(exposures, index=carried, variable_name="_column", value_name="_exposure")
+        keys = [*groups, "_column", "_exposure"]
     reduced, sums = reduce_people(scan, people, keys, columns)
     table = scan.as_table(reduced)
-    rows_of = {present[0]: np.arange(len(reduced))} if lone else rows_by(reduced["_column"])
+    rows_of = {present[0]: np.arange(len(reduced))} if lone else rows_by(reduced["_column"].replace(exposures, present))
 
     def campaign_sums(name: str | None) -> Sums:
         column = column_of[name]
@@ -123,7 +124,7 @@ def reduce_people(scan: Scan, people: Lazy, keys: Sequence[str], columns: Column
     sums = {"_rows": nw.len()}
     if has_weights := columns.weight is not None and scan.has(columns.weight):
         weight = nw.col("_weight")
-        people = people.with_columns(_people=(weight > 0).cast(nw.Int32), _squared=weight * weight)
+        people = people.with_columns(_people=(weight > 0).cast(nw.Int64), _squared=weight * weight)
         sums |= {name: nw.col(name).sum() for name in ("_people", "_weight", "_squared")} | {"_least": weight.min()}
     reduced = scan.fetch(people.group_by(*keys).agg(**sums).head(MOST_COMBINATIONS + 1))
     if not len(reduced):
@@ -136,7 +137,7 @@ def reduce_people(scan: Scan, people: Lazy, keys: Sequence[str], columns: Column
     if not has_weights:
         return reduced, np.repeat(reduced["_rows"].to_numpy().astype(float)[:, None], 3, 1)
     if (reduced["_least"] < 0).any():
-        faulty = weighted(scan, columns).filter(nw.col("_weight") < 0).select(str(columns.weight)).head(1)
+        faulty = weighted(scan, columns).filter(nw.col("_weight") < 0).select(scan.key(str(columns.weight))).head(1)
         scan.collect(faulty).numbers(str(columns.weight), minimum=0, required=True)
         raise InputError(
             f'Column "{columns.weight}" in {scan.name} has a value that is not a weight. Use plain numbers.'

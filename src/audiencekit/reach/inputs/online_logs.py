@@ -37,14 +37,13 @@ def logged_source(logged: Logged, columns: Columns, request: Request, campaigns:
     numbered = all(scan.holds_integers(logged.person) for scan in (roster, *logs))
 
     def person(scan: Scan) -> nw.Expr:
-        return nw.col(logged.person).cast(nw.Int64) if numbered else scan.identifier(logged.person)
+        return nw.col(scan.key(logged.person)).cast(nw.Int64) if numbered else scan.identifier(logged.person)
 
     everyone = weighted(roster, columns).with_columns(person=person(roster))
     check_roster(everyone.select("person"), roster.fetch, roster.name, logged.person)
     people, record = _reporting(roster, everyone, logged)
-    people = people.select(
-        name for name in ("person", *columns.demographics, "_weight") if name in people.collect_schema()
-    )
+    groups = list(map(roster.key, columns.demographics))
+    people = people.select(name for name in ("person", *groups, "_weight") if name in people.collect_schema())
 
     names: dict[str, str] = {}
     parts = []
@@ -65,7 +64,7 @@ def logged_source(logged: Logged, columns: Columns, request: Request, campaigns:
     # The roster's own rows, with no campaign, count those measured. Its join to the log counts those reached.
     reached = nw.concat(parts).unique().join(people, on="person").select(*people.collect_schema(), "_campaign")
     both = nw.concat([people.with_columns(_campaign=nw.lit(None, nw.String)), reached])
-    reduced, sums = reduce_people(roster, both, [*columns.demographics, "_campaign"], columns)
+    reduced, sums = reduce_people(roster, both, [*groups, "_campaign"], columns)
     measured, rows_of = reduced["_campaign"].is_null().to_numpy(), rows_by(reduced["_campaign"])
 
     def campaign_sums(name: str | None) -> Sums:
@@ -100,7 +99,7 @@ def _exposures(log: Scan, entries: Lazy, request: Request) -> tuple[Lazy, dict[s
     """
     text = {name: nw.col(name).cast(nw.String) for name in ("medium", "campaign", "count", "date") if log.has(name)}
     if "date" in text:
-        text["date"] = text["date"].str.replace_all(r"[T ]\d{1,2}:\d{2}.*$", "")
+        text["date"] = log.day("date")
     table, raw = _distinct(log, entries, text)
     wanted = {}
     if log.has("medium"):
