@@ -1,4 +1,4 @@
-"""python -m benchmarks [NAME ...] [--reference FOLDER]"""
+"""python -m benchmarks [NAME ...] [--data FOLDER]"""
 
 import argparse
 import tempfile
@@ -10,7 +10,7 @@ ACCURACY = ("coverage", "readership_validity")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time every feature, on a quiet machine.")
 parser.add_argument("names", nargs="*", help=f"by default {', '.join(SPEED)}; also {', '.join(ACCURACY)}")
-parser.add_argument("--reference", type=Path, help="the folder with checks/ (R baselines) and data/ (real surveys)")
+parser.add_argument("--data", type=Path, help="a folder of further surveys")
 arguments = parser.parse_args()
 if unknown := set(arguments.names) - {*SPEED, *ACCURACY}:
     parser.error(f"there is no benchmark called {unknown.pop()}")
@@ -18,5 +18,5 @@ if unknown := set(arguments.names) - {*SPEED, *ACCURACY}:
 for name in arguments.names or SPEED:
     print(f"\n{name}")
     with tempfile.TemporaryDirectory() as folder:
-        for figure in import_module(f"benchmarks.{name}").run(Path(folder), arguments.reference):
+        for figure in import_module(f"benchmarks.{name}").run(Path(folder), arguments.data):
             print(f"  {figure}", flush=True)

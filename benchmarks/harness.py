@@ -1,15 +1,19 @@
 """What the benchmarks share: timers, peak memory and the form of a result.
 
-A benchmark module has `run(folder, reference)`, which yields `Figure`s. `folder` is scratch space, and
-`reference` is the folder that holds checks/ (the R baselines) and data/ (the real surveys), or None.
+A benchmark module has `run(folder, data)`, which yields `Figure`s. `folder` is scratch space, and `data` is a folder of
+further surveys, or None.
 """
 
+import shutil
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+
+BASELINES = Path(__file__).parent / "baselines"
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,21 @@ def process(*command: object) -> tuple[float, float]:
         raise RuntimeError(done.stderr)
     taken, memory = map(float, done.stdout.split())
     return taken, memory
+
+
+def has_r(package: str) -> bool:
+    """Whether R and a package of it are installed. If not, says which figures will be missing."""
+    command = ["Rscript", "-e", f"library({package})"]
+    if shutil.which("Rscript") and not subprocess.run(command, capture_output=True).returncode:
+        return True
+    print(f"  The ratios against R are left out, since they need Rscript with {package}.")
+    return False
+
+
+def rscript(script: str, *arguments: object) -> list[float]:
+    """The numbers that a baseline prints."""
+    command = ["Rscript", BASELINES / script, *map(str, arguments)]
+    return list(map(float, subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.split()))
 
 
 def command_line(*arguments: object) -> tuple[float, float]:

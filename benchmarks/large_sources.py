@@ -15,7 +15,7 @@ from benchmarks.panels import Market, as_log
 PART = 1_000_000
 
 
-def run(folder: Path, reference: Path | None) -> Iterator[Figure]:
+def run(folder: Path, data: Path | None) -> Iterator[Figure]:
     market = Market.of()
     panel = market.panels()[0].with_columns(weight=1.0)
     panel.write_csv(folder / "panel.csv")

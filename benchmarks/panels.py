@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from benchmarks.surveys import ORDERED
+
 USUAL = {"age": 6, "gender": 2, "education": 4, "employed": 2}
 EIGHT = USUAL | {"income": 3, "region": 4, "race": 3, "children": 2}
-ORDERED = ("age", "education", "income")
 
 
 @dataclass(frozen=True)

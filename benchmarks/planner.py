@@ -19,7 +19,7 @@ TABLES = {
 }
 
 
-def run(folder: Path, reference: Path | None) -> Iterator[Figure]:
+def run(folder: Path, data: Path | None) -> Iterator[Figure]:
     market = Market.of()
     yield from _campaigns(folder, market)
     yield from _tables(folder, market)

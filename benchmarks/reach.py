@@ -1,7 +1,6 @@
 """One campaign's fit, against the paper's method on R's rpart."""
 
 import statistics
-import subprocess
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -9,11 +8,11 @@ from pathlib import Path
 
 import audiencekit as ak
 from audiencekit.reach.paper.threads import single_threaded
-from benchmarks.harness import Figure, command_line, seconds
+from benchmarks.harness import Figure, command_line, has_r, rscript, seconds
 from benchmarks.panels import EIGHT, Market
 
 
-def run(folder: Path, reference: Path | None) -> Iterator[Figure]:
+def run(folder: Path, data: Path | None) -> Iterator[Figure]:
     usual, wide = Market.of(), Market.of(EIGHT, cells=5_400)
     pairs = [usual.panels(seed=seed) for seed in range(3)]
 
@@ -55,18 +54,18 @@ def run(folder: Path, reference: Path | None) -> Iterator[Figure]:
     yield Figure("audiencekit reach, ten times the people, peak memory", whole["tenfold"][1], "MB")
     yield Figure("audiencekit reach, 8 demographics, peak memory", whole["wide"][1], "MB", at_most=1024)
     yield Figure("audiencekit --help", _median_run(["--help"])[0], "s")
-    if reference is None:
+    if not has_r("rpart"):
         return
 
     _write(folder / "three", pairs)
     usual.flags(folder / "three")
-    in_r, _ = _in_r(reference, folder / "three", usual)
-    r_process = statistics.median(_in_r(reference, folder / "usual", usual)[1] for _ in range(3))
+    in_r, _ = _in_r(folder / "three", usual)
+    r_process = statistics.median(_in_r(folder / "usual", usual)[1] for _ in range(3))
     yield Figure("R's DEIR fit, 96 cells", in_r, "s")
     yield Figure("deir without intervals, times faster than R", in_r / deir, "x", at_least=300)
     yield Figure("the same with its folds in one thread", in_r / one_thread, "x")
     yield Figure("default with table and intervals, times faster than R", in_r / default, "x", at_least=150)
-    wide_in_r, _ = _in_r(reference, folder / "wide", wide)
+    wide_in_r, _ = _in_r(folder / "wide", wide)
     yield Figure("default on 8 demographics, times faster than R", wide_in_r / wide_default, "x", at_least=10)
     yield Figure("whole process, times faster than R's", r_process / whole["usual"][0], "x", at_least=2)
     yield Figure("whole process with deir, times faster than R's", r_process / whole["deir"][0], "x")
@@ -85,9 +84,8 @@ def _median_run(command: list) -> tuple[float, float]:
     return sorted(command_line(*command) for _ in range(5))[2]
 
 
-def _in_r(reference: Path, folder: Path, market: Market) -> tuple[float, float]:
+def _in_r(folder: Path, market: Market) -> tuple[float, float]:
     """The median seconds of a DEIR fit, and the seconds of the whole process."""
     start = time.perf_counter()
-    command = ["Rscript", reference / "checks" / "deir.R", folder, ",".join(market.levels)]
-    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return statistics.median(map(float, printed.split())), time.perf_counter() - start
+    fits = rscript("deir.R", folder, ",".join(market.levels))
+    return statistics.median(fits), time.perf_counter() - start

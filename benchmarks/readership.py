@@ -1,6 +1,5 @@
 """Issue audiences for 200 titles × 12 groups × 52 issues × 8 weeks, against lme4 and at ten times the issues."""
 
-import subprocess
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 import audiencekit as ak
-from benchmarks.harness import Figure, command_line, seconds
+from benchmarks.harness import Figure, command_line, has_r, rscript, seconds
 from benchmarks.magazines import Survey, currency_for
 
 FULL = Survey(titles=200, groups=12, issues=52, sample_size=400)
@@ -24,11 +23,10 @@ def _written(survey: Survey, folder: Path) -> tuple[Path, Path]:
     return readings_path, currency_path
 
 
-def _lme4_seconds(folder: Path, reference: Path) -> float:
+def _lme4_seconds(folder: Path) -> float:
     """The median time of one series' fit. The script times twenty, so two titles are enough to hand it."""
     readings, _ = _written(replace(FULL, titles=2), folder)
-    command = ["Rscript", reference / "checks" / "lme4.R", readings]
-    return float(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
+    return rscript("lme4.R", readings)[0]
 
 
 def _analyses(result: ak.IssueAudiences) -> dict[str, float]:
@@ -47,7 +45,7 @@ def _analyses(result: ak.IssueAudiences) -> dict[str, float]:
     return times
 
 
-def _full_size(folder: Path, reference: Path | None) -> Iterator[Figure]:
+def _full_size(folder: Path) -> Iterator[Figure]:
     readings, currency = _written(FULL, folder)
     series = FULL.titles * FULL.groups
     first, second = folder / "first.csv", folder / "second.csv"
@@ -64,8 +62,8 @@ def _full_size(folder: Path, reference: Path | None) -> Iterator[Figure]:
         call = lambda method=method: ak.issue_audiences(readings, method=method).table()  # noqa: E731
         yield Figure(f"2,400 series from CSV, {method}", seconds(call, repeats=1), "s")
 
-    if reference is not None:
-        lme4 = _lme4_seconds(folder, reference)
+    if has_r("lme4"):
+        lme4 = _lme4_seconds(folder)
         yield Figure("lme4, one series", lme4, "s")
         yield Figure("faster than lme4 per series, Python", lme4 * series / python, "x", at_least=10)
         yield Figure("faster than lme4 per series, the whole command", lme4 * series / command, "x", at_least=10)
@@ -86,6 +84,6 @@ def _tenfold(folder: Path) -> Iterator[Figure]:
         yield Figure(f"ten times the issues: {name}", times[1][name] / before, "x", at_most=15)
 
 
-def run(folder: Path, reference: Path | None) -> Iterator[Figure]:
-    yield from _full_size(folder, reference)
+def run(folder: Path, data: Path | None) -> Iterator[Figure]:
+    yield from _full_size(folder)
     yield from _tenfold(folder)

@@ -61,7 +61,7 @@ def rejections(survey: Survey, table: str, column: str = "p_value") -> float:
     return float((found[column] <= 0.05).fill_null(False).mean())
 
 
-def run(folder: Path, reference: Path | None) -> Iterator[Figure]:
+def run(folder: Path, data: Path | None) -> Iterator[Figure]:
     others = {method: holdout_error(method) for method in ("mri", "raw")}
     for method, error in others.items():
         yield Figure(f"Table I hold-out, RMSE in index points: {method}", error, "")

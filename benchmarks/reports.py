@@ -19,7 +19,7 @@ from benchmarks.panels import Market, as_log
 FORMATS = ("html", "xlsx")
 
 
-def run(folder: Path, reference: Path | None) -> Iterator[Figure]:
+def run(folder: Path, data: Path | None) -> Iterator[Figure]:
     yield from titles(folder)
     yield from one_campaign(folder)
     yield from campaigns(folder)

@@ -29,7 +29,7 @@ PAPERS_METHODS = ("deir", "panel_only", "fusion")
 ALL_METHODS = ("bayes", *PAPERS_METHODS)
 
 
-def run(folder: Path, reference: Path | None) -> Iterator[Figure]:
+def run(folder: Path, data: Path | None) -> Iterator[Figure]:
     files = campaign_files(0)
     paths = [folder / f"study_{name}" for name in ("panel.csv", "online.csv")]
     for path in paths:
