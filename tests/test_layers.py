@@ -9,9 +9,10 @@ LAYERS = [
     {"errors", "version"},
     {"record", "progress"},
     {"display", "stats", "tables"},
+    {"render"},
+    {"report"},
     {"reach", "readership", "regression"},
-    {"charts"},
-    {"report", "demo"},
+    {"charts", "demo"},
     {"cli"},
     {"__init__", "__main__"},
 ]
@@ -42,3 +43,8 @@ def test_a_package_imports_only_from_those_below_it():
 def test_no_modules_import_each_other_in_a_circle():
     graph = imports()
     assert set(TopologicalSorter(graph).static_order()) == set(graph)
+
+
+def test_no_job_computes_anything_with_its_presentation():
+    users = {module for module, others in imports().items() if any("present" in other.split(".") for other in others)}
+    assert {module for module in users if "present" not in module.split(".")} == {"charts", "cli.reach", "cli.issues"}

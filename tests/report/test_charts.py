@@ -9,8 +9,12 @@ from matplotlib.figure import Figure
 from panels import PANEL, fit
 
 import audiencekit as ak
-from audiencekit.charts.drawing import readership
-from audiencekit.charts.drawing.canvas import Easel
+from audiencekit.display.blocks import Text
+from audiencekit.readership.present.title import issues_chart
+from audiencekit.render.figures import draw
+from audiencekit.render.figures.canvas import Easel
+from audiencekit.render.html import as_html
+from audiencekit.render.text import as_text
 
 
 def marked(figure):
@@ -70,10 +74,15 @@ def test_an_issue_chart_sets_provisional_issues_apart(issues):
 
 def test_a_reused_canvas_keeps_nothing_of_the_last_chart(issues):
     easel, rows = Easel(), issues.table().filter(pl.col("group").is_null())
-    pixels(readership.issues(rows.filter(title="$x^$").head(3), "first", easel))
-    assert pixels(readership.issues(rows.filter(title="=1+1"), "=1+1", easel)) == pixels(
-        ak.charts.issues(issues, "=1+1")
-    )
+    pixels(draw(issues_chart(rows.filter(title="$x^$").head(3)), easel))
+    assert pixels(draw(issues_chart(rows.filter(title="=1+1")), easel)) == pixels(ak.charts.issues(issues, "=1+1"))
+
+
+def test_a_block_that_a_renderer_lacks_is_an_error(issues):
+    chart = issues_chart(issues.table().head(3))
+    for render, block in ((as_text, [chart]), (as_html, object()), (draw, Text("words"))):
+        with pytest.raises(TypeError, match="cannot show"):
+            render(block)
 
 
 @pytest.mark.parametrize("data_sets", [(), ("D2",), ("D1", "D2", "D3")])
@@ -86,7 +95,7 @@ def test_the_simplex_rings_the_least_error_whatever_the_data_sets(data_sets):
 @pytest.mark.filterwarnings("error")
 def test_a_campaign_that_added_nothing_can_be_charted():
     result = fit(PANEL.with_columns(online=0), None, method="panel_only", intervals=False)
-    assert not marked(ak.charts.incremental(result, "age"))[1][0].any()
+    assert not marked(ak.charts.incremental(result, "age"))[0][0].any()
 
 
 def test_a_wrong_name_is_refused_with_its_near_match(issues, campaigns):

@@ -83,7 +83,7 @@ def test_a_reach_report_has_every_section_and_the_figures_of_its_tables(opened, 
         f"Online added {points} points of reach, about .* people, 95% interval {low} to {high}.", finding
     )
     assert page.locator("h2").all_text_contents() == [
-        *("By age", "By gender", "By region", "Methods side by side", "Assumptions"),
+        *("By age", "By gender", "By region", "Methods side by side", "Assumptions", "Precision gained"),
         *("Frequency", "Delivery", "Build-up", "Cost", "Method"),
     ]
     reach = {"Incremental": "incremental", "People": "incremental_people", "Index": "index", "TV": "tv", "Net": "net"}
@@ -122,7 +122,7 @@ def test_many_campaigns_are_listed_with_their_failures(opened, campaigns):
     overview = columns(page.locator("#summary table"))
     assert_shows(overview["Incremental"], campaigns.table(), "incremental")
     assert_shows(overview["Online panel"], campaigns.table(), "online_panel_reach")
-    assert campaigns.failures["c"] in overview["Flag"][2]
+    assert overview["Flag"][2] == "failed: could not be estimated"
     assert_shows(table_under(page, "b")["Incremental"], campaigns["b"].table("gender"), "incremental")
     assert_shows(table_under(page, "Methods side by side")["Bayesian model"], campaigns.table()[:2], "incremental")
 

@@ -1,16 +1,18 @@
+import datetime as dt
 import re
 
 import polars as pl
 import pytest
-from panels import PANEL
+from panels import PANEL, log_of, roster_of
 from rich.cells import cell_len
 
 import audiencekit as ak
 from audiencekit.cli.options import deliver
-from audiencekit.display.digests import study_digest
 from audiencekit.display.styles import Style, in_words, writer
-from audiencekit.display.text import as_text
-from audiencekit.report import reach_tables, readership_tables
+from audiencekit.reach.present import tables as reach_tables
+from audiencekit.reach.present.study import ranking
+from audiencekit.readership.present import tables as readership_tables
+from audiencekit.render.text import as_text
 from audiencekit.report.view import View
 
 
@@ -28,6 +30,10 @@ def printed(capsys):
     return text
 
 
+def breakdowns(table, by):
+    return [by] if "breakdowns" in reach_tables.TABLES[table].takes else []
+
+
 def test_the_printout_has_the_finding_each_group_the_verdicts_and_the_notes(printed, logged):
     text = printed(logged, "age")
     assert text.startswith(f"Online added {100 * logged.table()['incremental'][0]:.1f} points of reach, about")
@@ -39,22 +45,22 @@ def test_the_printout_has_the_finding_each_group_the_verdicts_and_the_notes(prin
     assert "Per point" in text
 
 
-@pytest.mark.parametrize("table", reach_tables.TABLES[:-1])
+@pytest.mark.parametrize("table", [name for name in reach_tables.TABLES if name != "difference"])
 def test_every_reach_table_prints(printed, logged, bare, table):
     result = bare if table in ("segments", "cross-validation") else logged
-    assert re.search(r"\d\.\d", printed(result, "age", table=table).split("\n\n", 1)[1])
+    assert re.search(r"\d\.\d", printed(result, *breakdowns(table, "age"), table=table).split("\n\n", 1)[1])
 
 
 @pytest.mark.parametrize("table", ["reach", "frequency", "checks", "gain"])
 def test_many_campaigns_print_with_their_failures(printed, campaigns, table):
-    text = printed(campaigns, "gender", table=table)
+    text = printed(campaigns, *breakdowns(table, "gender"), table=table)
     assert re.search(r"\nb +\S", text)
     assert 'Campaign "c" failed' in text
 
 
 @pytest.mark.parametrize("table", readership_tables.TABLES)
 def test_every_readership_table_prints(printed, issues, table):
-    has_rows = len(readership_tables.named_table(issues, table)) > 0
+    has_rows = len(readership_tables.TABLES[table].frame(issues)) > 0
     assert ("Élle 日本" in printed(issues, table=table)) == has_rows
 
 
@@ -62,6 +68,21 @@ def test_every_readership_table_prints(printed, issues, table):
 def test_a_schedule_prints_as_gross(printed, issues, by):
     schedule = issues.table().select("title", "issue_date", cost=5000).head(2)
     assert "cannot give net reach" in " ".join(printed(issues, view=View(schedule=schedule, schedule_by=by)).split())
+
+
+def test_every_printout_and_report_names_the_window(printed, tmp_path, capsys):
+    log = log_of(PANEL)
+    start, end = log["date"].min() + dt.timedelta(3), log["date"].max() + dt.timedelta(40)
+    said = f"{start.day} {start:%b %Y} to {end.day} {end:%b %Y}"
+    options = {"demographics": "age", "window": (start, end), "intervals": False}
+    one = ak.incremental_reach(ak.Logged(roster_of(PANEL), log), **options)
+    many = ak.campaign_reach(ak.Logged(roster_of(PANEL), log.with_columns(campaign=pl.lit("a"))), **options)
+    for result in (one, many):
+        deliver(result, tmp_path / "table.csv")
+        texts = [capsys.readouterr().err, repr(result), printed(result), printed(result, table="frequency")]
+        assert all(said in " ".join(text.split()) for text in texts)
+    ak.save(many, tmp_path / "report.html")
+    assert said in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_frequency_comes_with_its_definitions(printed, logged):
@@ -160,7 +181,7 @@ def test_a_study_does_not_crown_a_method_on_a_gap_within_its_noise():
     def said(noise, by_group):
         figures = {"relative_rmse": [0.84, 0.85], "relative_rmse_error": noise, "group_relative_rmse": by_group}
         table = pl.DataFrame({"campaign": "spring", "method": ["deir", "bayes"], **figures})
-        return as_text(study_digest(table))
+        return as_text(ranking(table))
 
     assert "could be chance. By group, Bayesian model" in said(0.03, [0.4, 0.3])
     assert "chance" not in said(0.001, [0.3, 0.4])

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from typing import get_args
+from zipfile import ZipFile
 
 import polars as pl
 import pytest
@@ -9,7 +10,9 @@ from panels import CENSUS, ONLINE, PANEL, assert_same, fit
 import audiencekit as ak
 from audiencekit.cli import issues as issues_command
 from audiencekit.cli import reach as reach_command
-from audiencekit.report import reach_tables, readership_tables
+from audiencekit.cli.options import deliver
+from audiencekit.reach.present import tables as reach_tables
+from audiencekit.readership.present import tables as readership_tables
 
 FORMATS = [".csv", ".parquet", ".html", ".xlsx"]
 
@@ -31,12 +34,40 @@ def test_a_file_of_one_table_is_that_table(saved, logged, campaigns, issues, stu
         (saved(logged, breakdowns=[["age", "gender"]]), logged.table(["age", "gender"])),
         (saved(logged, table="frequency", up_to=3), logged.frequency(up_to=3)),
         (saved(logged, table="difference", targets=targets), logged.difference(*targets)),
-        (saved(campaigns, breakdowns="age"), campaigns.table("age")),
+        (saved(campaigns, breakdowns="age")[:-1], campaigns.table("age")[:-1]),
         (saved(issues, table="pace-test"), issues.pace_test()),
         (saved(issues, schedule=schedule, schedule_by="week"), issues.schedule(schedule, by="week")),
         (saved(study, table="replicates"), study.replicates()),
     ):
         assert_same(found, expected)
+
+
+@pytest.mark.parametrize("extension", [".csv", ".html", ".xlsx"])
+def test_a_failed_campaigns_refusal_is_told_to_the_analyst_and_never_saved(tmp_path, capsys, extension):
+    panel = PANEL.with_columns(tv_good="tv", online_good="online", tv_bad=pl.lit("ID-SECRET"), online_bad="online")
+    result = ak.campaign_reach(panel, tv="tv_*", online="online_*", demographics="age", intervals=False)
+    assert "ID-SECRET" in result.failures["bad"]
+    deliver(result, path := tmp_path / f"report{extension}")
+    assert "ID-SECRET" in capsys.readouterr().err.replace("\n  ", "")
+    parts = (
+        [ZipFile(path).read(name) for name in ZipFile(path).namelist()] if extension == ".xlsx" else [path.read_bytes()]
+    )
+    assert b"could not be estimated" in b"".join(parts)
+    assert b"SECRET" not in b"".join(parts)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("out.csv", {"table": "checks", "breakdowns": ["age"]}, 'the table "checks". Leave out --by'),
+        ("out.csv", {"table": "gain", "targets": "age=25-34"}, 'the table "gain". Leave out --target'),
+        ("out.csv", {"up_to": 3}, "Leave out --up-to, or ask for the table frequency"),
+        ("out.html", {"up_to": 3}, "up_to does not apply to this report"),
+    ],
+)
+def test_an_option_with_nothing_to_act_on_is_refused(tmp_path, bare, name, options, message):
+    with pytest.raises(ak.InputError, match=message):
+        ak.save(bare, tmp_path / name, **options)
 
 
 def test_several_breakdowns_are_stacked(saved, logged):
@@ -46,7 +77,7 @@ def test_several_breakdowns_are_stacked(saved, logged):
 
 
 def test_python_can_save_every_table_that_the_command_can():
-    assert set(get_args(reach_command.TableName)) <= set(reach_tables.TABLES)
+    assert set(get_args(reach_command.TableName)) == set(reach_tables.TABLES)
     assert set(get_args(issues_command.TableName)) == set(readership_tables.TABLES)
 
 

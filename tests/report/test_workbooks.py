@@ -66,18 +66,22 @@ def test_text_is_never_a_formula_and_people_need_a_census(saved, bare, awkward):
     assert not any("people" in name or name == "population" for name in headers)
 
 
-def test_sheet_names_are_made_legal_and_distinct(saved, tmp_path):
-    names = ["a very long name that goes on: [one]", "a very long name that goes on: [two]"]
+@pytest.mark.parametrize(
+    "start", ["a very long name that goes on", "a very long name 📺📺 that goes on", "x" + "📺" * 20]
+)
+def test_sheet_names_are_made_legal_and_distinct(saved, start):
+    names = [f"{start}: [one]", f"{start}: [two]"]
     panel = pl.DataFrame(
         {name: ["x", "y"] * 30 for name in names} | {"tv_a": [0, 0, 1] * 20, "online_a": [0, 1, 1, 0] * 15}
     )
     book = saved(ak.campaign_reach(panel, tv="tv_*", online="online_*", demographics=names))
     assert [sheet["B1"].value for sheet in book.worksheets[2:4]] == names
-    assert all(len(name) <= 31 for name in book.sheetnames)
+    assert all(len(name.encode("utf-16-le")) <= 2 * 31 for name in book.sheetnames)
 
 
 def test_campaigns_and_studies_are_held_whole(saved, campaigns, study):
-    assert_holds(saved(campaigns)["By age"], campaigns.table("age"))
+    unexplained = pl.col("flag").str.replace("failed: .*", "failed: could not be estimated")
+    assert_holds(saved(campaigns)["By age"], campaigns.table("age").with_columns(unexplained))
     book = saved(study)
     assert_holds(book["Methods"], study.table())
     assert_holds(book["Replicates"], study.replicates())
@@ -99,7 +103,7 @@ def test_a_readership_workbook_serves_as_the_previous_release(saved, tmp_path, r
 
 
 def test_a_table_too_long_for_excel_is_refused_and_nothing_is_left(tmp_path, issues, monkeypatch):
-    monkeypatch.setattr("audiencekit.report.workbook.MOST_ROWS", 100)
+    monkeypatch.setattr("audiencekit.render.workbook.MOST_ROWS", 100)
     with pytest.raises(ak.InputError, match='"Issues" would have 252 rows'):
         ak.save(issues, tmp_path / "report.xlsx")
     assert list(tmp_path.iterdir()) == []

@@ -8,29 +8,15 @@ from cyclopts import Parameter
 
 from audiencekit.cli.options import Output, Reading, Seed, deliver, names, share
 from audiencekit.errors import InputError
+from audiencekit.readership.present.tables import TABLES
 
 if TYPE_CHECKING:
     from audiencekit.readership.waves import Waves
     from audiencekit.tables import Source
 
-# Each but the first is the result's method of that name.
-TableName = Literal[
-    "issues",
-    "titles",
-    "standouts",
-    "changes",
-    "skipped",
-    "readings",
-    "persistence",
-    "above-median",
-    "persistence-counts",
-    "mri-working",
-    "pace",
-    "pace-test",
-    "accumulation",
-    "seasonality",
-    "year-on-year",
-]
+    TableName = str
+else:
+    TableName = Literal[tuple(TABLES)]
 
 
 @Parameter(name="*", group="Readings")

@@ -11,7 +11,7 @@ from audiencekit.errors import InputError, listed
 
 if TYPE_CHECKING:
     from audiencekit.record import Record
-    from audiencekit.report.document import Result
+    from audiencekit.report.result import Result
     from audiencekit.report.view import View
     from audiencekit.tables import Source
 
@@ -114,13 +114,7 @@ def share(option: str, text: str | None) -> float | None:
 
 def deliver(result: "Result", output: Path | None, view: "View | None" = None) -> None:
     """Print what the view asks for of a result, or save it."""
-    from audiencekit.report.files import save_view
-    from audiencekit.report.terminal import show, show_notes
+    from audiencekit.report.terminal import present
     from audiencekit.report.view import View
 
-    view = view or View()
-    if output is None:
-        show(result, view)
-    else:
-        save_view(result, output, view)
-    show_notes(result, view, after_text=output is None)
+    present(result, output, view or View())

@@ -9,13 +9,14 @@ from cyclopts import Parameter
 from audiencekit.cli.options import Intervals, Output, Reading, Seed, deliver, names, share
 from audiencekit.cli.panels import LogOptions, PanelOptions
 from audiencekit.errors import InputError
+from audiencekit.reach.present.tables import TABLES
 
 if TYPE_CHECKING:
     from audiencekit.reach.paper.deir_options import DeirOptions
 
-TableName = Literal[
-    "reach", "compare", "frequency", "delivery", "build-up", "cost", "checks", "gain", "segments", "cross-validation"
-]
+    TableName = str
+else:
+    TableName = Literal[tuple(TABLES)]
 
 
 @Parameter(name="*", group="Estimate")

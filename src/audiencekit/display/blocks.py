@@ -1,61 +1,53 @@
 """The typed pieces that a printout, a page and a workbook are all made of."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
-import polars as pl
-
-from audiencekit.display.styles import Style, printable, writer
-from audiencekit.display.vocabulary import HEADINGS, STEPS, STYLES, WORDS
+from audiencekit.display.charts import Chart
+from audiencekit.display.styles import ENDS, Style, figure_name, style_of, writer
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-ENDS = ("_low", "_high")
+    import polars as pl
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
     heading: str
-    style: Style
+    style: Style = Style.TEXT
     interval: bool = False
     spare: bool = False  # the first to go on a narrow screen
-    words: Mapping[str, str] = field(default_factory=dict)
+    words: Callable[[str], str] | None = None  # for a column of codes
 
 
-def column(
-    name: str, heading: str | None = None, style: Style | None = None, *, interval: bool = False, spare: bool = False
-) -> Column:
-    """A column of a result, headed and styled as the vocabulary says unless told otherwise."""
-    heading = heading or HEADINGS.get(name, name.replace("_", " ").capitalize())
-    return Column(name, heading, style or STYLES.get(name, Style.WHOLE), interval, spare, WORDS.get(name, {}))
+@dataclass(frozen=True)
+class Vocabulary:
+    """How one job heads and styles the columns that mean the same in all of its tables."""
 
+    names: Mapping[Style, str] = field(default_factory=dict)  # with spaces between
+    headings: Mapping[str, str] = field(default_factory=dict)  # any other is the name, with spaces and a capital
 
-def label(name: str, heading: str | None = None) -> Column:
-    """A column of users' text, shown as typed."""
-    return Column(name, name if heading is None else heading, Style.TEXT)
+    def __call__(
+        self,
+        name: str,
+        heading: str = "",
+        style: Style | None = None,
+        *,
+        interval: bool = False,
+        spare: bool = False,
+        words: Callable[[str], str] | None = None,
+    ) -> Column:
+        heading = heading or self.headings.get(name, name.replace("_", " ").capitalize())
+        usual = (style for style, names in self.names.items() if name in names.split())
+        return Column(name, heading, style or next(usual, Style.NUMBER), interval, spare, words)
 
+    def each(self, names: str, *, interval: bool = False, spare: bool = False) -> list[Column]:
+        return [self(name, interval=interval, spare=spare) for name in names.split()]
 
-def figure_name(name: str) -> str:
-    """The figure that a column holds, or whose interval it ends."""
-    return name.removesuffix("_low").removesuffix("_high")
-
-
-def style_of(values: pl.Series, wanted: Style | None = None) -> Style:
-    """The wanted or usual style of a column, as far as its type allows."""
-    style = wanted or STYLES.get(figure_name(values.name), Style.WHOLE if values.dtype.is_integer() else Style.NUMBER)
-    if values.dtype == pl.Date:
-        return Style.DATE
-    if values.dtype.is_numeric():
-        return Style.NUMBER if style.is_text else Style.WHOLE if values.dtype.is_integer() else style
-    return style if style.is_text else Style.TEXT
-
-
-def is_label(name: str, style: Style) -> bool:
-    """Whether a column at the left of a table says which row it is."""
-    return style in (Style.TEXT, Style.DATE) or name in STEPS
+    def whole(self, names: Sequence[str]) -> list[Column]:
+        """Every one of a frame's columns, with each interval beside its figure."""
+        return [self(name, interval=True) for name in names if figure_name(name) not in set(names) - {name}]
 
 
 class Written(NamedTuple):
@@ -69,19 +61,11 @@ class Written(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    frame: pl.DataFrame
+    frame: "pl.DataFrame"
     columns: Sequence[Column]
     caption: str = ""
     folded: bool = False  # on a page, closed under its caption until it is wanted
     links: Sequence[str | None] = ()  # on a page, the anchor that each row leads to
-
-    @classmethod
-    def whole(cls, frame: pl.DataFrame, styles: Mapping[str, Style] | None = None) -> "Table":
-        """Every column of a frame, with each interval beside its figure."""
-        ends = {name + end for name in frame.columns for end in ENDS}
-        kept = (values for values in frame if values.name not in ends)
-        styled = ((values.name, style_of(values, (styles or {}).get(values.name))) for values in kept)
-        return cls(frame, [column(name, None, style, interval=True) for name, style in styled])
 
     def written(self) -> list[Written]:
         """The columns that the frame has and that are not blank throughout."""
@@ -92,16 +76,14 @@ class Table:
         series = self.frame[column.name]
         style, values = style_of(series, column.style), series.to_list()
         write = writer(style, values)
-        if series.dtype == pl.Boolean:
-            values = [None if value is None else "yes" if value else "no" for value in values]
-        texts = ["" if value is None else write(column.words.get(value, value)) for value in values]
+        texts = ["" if value is None else write(column.words(value) if column.words else value) for value in values]
         if not (column.interval and column.name + ENDS[0] in self.frame.columns):
             return Written(column, style, texts, [""] * len(texts))
         lows, highs = (self.frame[column.name + end].to_list() for end in ENDS)
         signed = style in (Style.POINTS, Style.CHANGE) or any(low is not None and low < 0 for low in lows)
 
         def span(low: float | None, high: float | None) -> str:
-            # An exact figure, such as the official TV reach, has ends that differ by rounding error at most.
+            # An exact figure, such as an official one, has ends that differ by rounding error at most.
             if low is None or (high is not None and abs(high - low) <= 1e-9 * abs(low)):
                 return ""
             first, last = (None if end is None else write(end).rstrip("%m") for end in (low, high))
@@ -111,67 +93,30 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Finding:
-    """The one sentence to take away."""
-
-    text: str
-
-
-@dataclass(frozen=True)
 class Text:
     text: str
 
 
+class Finding(Text):
+    """The one sentence to take away."""
+
+
 @dataclass(frozen=True)
 class Facts:
-    """Terms, each with what is said of it."""
-
-    items: Sequence[tuple[str, str]]
-
-
-class Verdict(NamedTuple):
-    subject: str
-    grade: str
-    text: str
+    items: Sequence[tuple[str, str]]  # a term, and what is said of it
 
 
 @dataclass(frozen=True)
 class Verdicts:
-    items: Sequence[Verdict]
-
-
-class Tile(NamedTuple):
-    name: str
-    value: str
-    detail: str
+    items: Sequence[tuple[str, str, str]]  # a subject, its grade and the reason
 
 
 @dataclass(frozen=True)
 class Tiles:
-    """Headline figures, for a page."""
-
-    items: Sequence[Tile]
+    items: Sequence[tuple[str, str, str]]  # a headline figure's name, value and detail
 
 
-@dataclass(frozen=True)
-class Chart:
-    """Drawn only for a page."""
-
-    draw: Callable[[], "Figure"]
-    about: str  # for those who cannot see it
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """A tidy table, worked out only for a workbook. One with no rows is left out."""
-
-    name: str
-    about: str
-    frame: Callable[[], pl.DataFrame]
-    styles: Mapping[str, Style] = field(default_factory=dict)
-
-
-Block = Finding | Text | Facts | Verdicts | Tiles | Table | Chart | Sheet
+Block = Text | Facts | Verdicts | Tiles | Table | Chart
 
 
 @dataclass(frozen=True)
@@ -180,6 +125,35 @@ class Section:
     blocks: Sequence[Block]
     anchor: str | None = None  # set for one of many like sections, which a table links to
 
-    @property
-    def heading(self) -> str:
-        return printable(self.title)
+
+@dataclass(frozen=True)
+class Sheet:
+    """A tidy table, worked out only for a workbook. One with no rows is left out."""
+
+    name: str
+    about: str
+    frame: Callable[[], "pl.DataFrame"]
+    style: Callable[[str], Style]  # of a figure, by its name
+
+
+@dataclass(frozen=True)
+class Report:
+    """A report before it has a format."""
+
+    title: str
+    subject: str  # which campaign or titles
+    summary: Sequence[Block]
+    warnings: Sequence[str]
+    sections: Sequence[Section]
+    sheets: Sequence[Sheet]
+    method: Sequence[Block]
+    record: Sequence[Section]  # enough to repeat the run
+
+
+def shortened(blocks: Iterable[Block], most: int) -> Iterator[Block]:
+    for block in blocks:
+        if isinstance(block, Table) and len(block.frame) > most:
+            yield replace(block, frame=block.frame.head(most))
+            yield Text(f"The first {most} of {len(block.frame):,} rows.")
+        else:
+            yield block

@@ -4,8 +4,12 @@ import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+if TYPE_CHECKING:
+    import polars as pl
+
+ENDS = ("_low", "_high")  # of an interval's columns
 # Control characters, and the marks that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
 
@@ -15,7 +19,9 @@ class Style(Enum):
     NOTE = auto()  # long or repeated text, which a terminal sets as a footnote
     FLAG = auto()  # a note that calls for care
     GRADE = auto()
+    CODE = auto()  # text for machines, which is not worth a taller row
     DATE = auto()
+    STEP = auto()  # a whole number that says which row it is
     SHARE = auto()
     POINTS = auto()  # a difference between shares
     PEOPLE = auto()  # an estimate, shown to three significant figures
@@ -29,7 +35,26 @@ class Style(Enum):
 
     @property
     def is_text(self) -> bool:
-        return self in (Style.TEXT, Style.NOTE, Style.FLAG, Style.GRADE)
+        return self in (Style.TEXT, Style.NOTE, Style.FLAG, Style.GRADE, Style.CODE)
+
+    @property
+    def is_label(self) -> bool:
+        """Whether a column at the left of a table says which row it is."""
+        return self in (Style.TEXT, Style.DATE, Style.STEP)
+
+
+def figure_name(name: str) -> str:
+    """The figure that a column holds, or whose interval it ends."""
+    return name.removesuffix("_low").removesuffix("_high")
+
+
+def style_of(values: "pl.Series", wanted: Style) -> Style:
+    """The wanted style, as far as the column's type allows."""
+    if values.dtype.is_integer():
+        return wanted if wanted is Style.STEP else Style.WHOLE
+    if values.dtype.is_numeric():
+        return Style.NUMBER if wanted.is_text else wanted
+    return Style.DATE if values.dtype.is_temporal() else wanted if wanted.is_text else Style.TEXT
 
 
 def printable(text: object) -> str:
@@ -58,7 +83,7 @@ def in_words(amount: float, figures: int = 2) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def day(date: Any) -> str:
@@ -68,7 +93,7 @@ def day(date: Any) -> str:
 def writer(style: Style, column: Sequence[Any]) -> Callable[[Any], str]:
     """The function that writes each value of one column, all to the same precision."""
     if style.is_text or style is Style.DATE:
-        return day if style is Style.DATE else printable
+        return day if style is Style.DATE else _text
     sizes = [abs(value) for value in column if value and math.isfinite(value)] or [1]
     match style:
         case Style.SHARE:
@@ -85,6 +110,10 @@ def writer(style: Style, column: Sequence[Any]) -> Callable[[Any], str]:
     return _WRITERS[style]
 
 
+def _text(value: object) -> str:
+    return "yes" if value is True else "no" if value is False else printable(value)
+
+
 def _signed(value: float, decimals: int) -> str:
     return f"{value:+,.{decimals}f}" if round(value, decimals) else f"{0:.{decimals}f}"
 
@@ -95,6 +124,7 @@ def _millions(people: float) -> str:
 
 _WRITERS: dict[Style, Callable[[Any], str]] = {
     Style.PEOPLE: lambda value: f"{significant(value, 3):z,.0f}",
+    Style.STEP: "{:z,.0f}".format,
     Style.WHOLE: "{:z,.0f}".format,
     Style.CHANGE: lambda value: _signed(value, 1),
     Style.TENTHS: "{:z,.1f}".format,

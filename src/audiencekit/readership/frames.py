@@ -27,3 +27,8 @@ def gather(estimates: Sequence[TitleEstimate], cells: Callable[[TitleEstimate], 
     named = pl.DataFrame(labels, dict.fromkeys(("title", "breakdown", "group"), pl.String), orient="row")
     found = pl.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]}, nan_to_null=True)
     return in_order(named[np.concatenate(series)].hstack(found))
+
+
+def headline_series(table: pl.DataFrame) -> pl.DataFrame:
+    """Each title's total, or its first group where it has no total."""
+    return table.filter(pl.col(name).eq_missing(pl.col(name).first().over("title")) for name in ("breakdown", "group"))

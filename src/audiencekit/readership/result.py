@@ -6,23 +6,22 @@ from functools import cached_property, partial
 
 import polars as pl
 
-from audiencekit.display import Displayed, digests
-from audiencekit.display.blocks import Block
 from audiencekit.errors import require_choice
 from audiencekit.readership import pace, persistence, release, schedule, seasons, working
 from audiencekit.readership.estimate import TitleEstimate
-from audiencekit.readership.frames import Cells, gather
+from audiencekit.readership.frames import Cells, gather, headline_series
 from audiencekit.readership.labels import ISSUE, SERIES
 from audiencekit.readership.table import without_empty_columns
 from audiencekit.readership.weighting import read_curves
 from audiencekit.record import Record
+from audiencekit.report.result import Result
 from audiencekit.tables import TableLike
 
 _ABOVE, _BELOW = pl.col("index_low") > 100, pl.col("index_high") < 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class IssueAudiences(Displayed):
+class IssueAudiences(Result):
     """Audiences by issue. Every method returns a Polars frame; a null `breakdown` marks a title's total."""
 
     method: str
@@ -33,6 +32,7 @@ class IssueAudiences(Displayed):
     _skipped: pl.DataFrame = field(repr=False)
     _estimates: tuple[TitleEstimate, ...] = field(repr=False)
     _seed: int = field(repr=False)
+    presented_by = "audiencekit.readership.present.audiences:AudiencesPresenter"
 
     def table(self) -> pl.DataFrame:
         """One row for each series and issue, with 100 for an average issue. It is also what `previous` takes."""
@@ -45,7 +45,7 @@ class IssueAudiences(Displayed):
         index points. `above` and `below` count the issues whose interval excludes 100. Without `groups`
         there is only each title's total, which is much quicker.
         """
-        rows = self._table if groups else digests.headline_series(self._table)
+        rows = self._table if groups else headline_series(self._table)
         counts = rows.group_by(SERIES, maintain_order=True).agg(
             pl.col("average_audience", "final_week", "base_start", "base_end", "base_issues").last(),
             issues=pl.len().cast(pl.Int64),
@@ -145,9 +145,6 @@ class IssueAudiences(Displayed):
         if by == "insertion":
             return schedule.by_insertion(rows)
         return schedule.totals(rows, SERIES if by == "title" else ["breakdown", "group"])
-
-    def digest(self) -> list[Block]:
-        return digests.issues_digest(self.table())
 
     def _gather(self, cells: Callable[[TitleEstimate], Cells], task: str) -> pl.DataFrame:
         return gather(self._estimates, cells, task)

@@ -6,26 +6,23 @@ from numbers import Real
 
 import polars as pl
 
-from audiencekit.display import Displayed, digests
-from audiencekit.display.blocks import Block
 from audiencekit.errors import InputError
 from audiencekit.record import Record
+from audiencekit.report.result import Result
 
 
 @dataclass(frozen=True, repr=False)
-class SurveySize(Displayed):
+class SurveySize(Result):
     share: float
     relative_error: float  # the standard error of an issue's audience, as a share of that audience
     sample_size: int  # interviews that ask about each issue
     annual_sample: int
     weekly_sample: int
     record: Record
+    presented_by = "audiencekit.readership.present.survey_size:SurveySizePresenter"
 
     def table(self) -> pl.DataFrame:
         return pl.DataFrame([{name: value for name, value in vars(self).items() if name != "record"}])
-
-    def digest(self) -> list[Block]:
-        return digests.survey_size_digest(self.table())
 
 
 def survey_size(

@@ -9,11 +9,10 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from audiencekit.display import Displayed, digests
-from audiencekit.display.blocks import Block
 from audiencekit.errors import InputError, require_choice
 from audiencekit.record import Dropped, Record
 from audiencekit.regression.design import Design
+from audiencekit.report.result import Result
 from audiencekit.stats.arrays import BoolArray
 from audiencekit.stats.enriched import (
     Enrichment,
@@ -30,7 +29,7 @@ PROVEN_COEFFICIENTS, PROVEN_DEGREES_OF_FREEDOM = 5, 10
 
 
 @dataclass(frozen=True, repr=False)
-class Regression(Displayed):
+class Regression(Result):
     """A linear model of the population that the small sample stands for."""
 
     penalty: float  # λ: 0 is the small sample alone, and infinity is pooling
@@ -39,6 +38,7 @@ class Regression(Displayed):
     record: Record
     _design: Design = field(repr=False)
     _fits: Enrichment = field(repr=False)
+    presented_by = "audiencekit.regression.present:RegressionPresenter"
 
     def table(self) -> pl.DataFrame:
         """One row a coefficient, beside each sample's own. A level is measured from its predictor's first level."""
@@ -53,9 +53,6 @@ class Regression(Displayed):
             "large_sample": np.where(fits.known_in_large(units), basis @ fits.large.position, np.nan),
         }
         return pl.DataFrame(columns, nan_to_null=True)
-
-    def digest(self) -> list[Block]:
-        return digests.regression_digest(self.table(), self.penalty, self.borrowed)
 
     def predict(self, rows: TableLike) -> pl.Series:
         """The expected outcome of each row of a table, or null where a predictor is blank."""

@@ -1,20 +1,18 @@
 """Saving a result in the format that its file name asks for."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from pkgutil import resolve_name
+from typing import Any, Literal
 
 from audiencekit.errors import InputError, listed
-from audiencekit.report.document import Result, kind_of
+from audiencekit.report.result import Presenter, Result
 from audiencekit.report.view import View
 from audiencekit.tables import Source, TableLike, write_table, written_whole
 
-if TYPE_CHECKING:
-    from audiencekit.reach.model.targets import Targets
-
-FORMATS = (".csv", ".tsv", ".parquet", ".xlsx", ".html")
+RENDERERS = {".xlsx": "audiencekit.render.workbook:write_workbook", ".html": "audiencekit.render.page:write_page"}
+FORMATS = (".csv", ".tsv", ".parquet", *RENDERERS)
 
 
 def save(
@@ -23,41 +21,49 @@ def save(
     *,
     table: str | None = None,
     breakdowns: Sequence[str | Sequence[str]] = (),
-    targets: "Targets | None" = None,
+    targets: Any = None,
     up_to: int = 10,
     schedule: TableLike | None = None,
-    schedule_by: str = "insertion",
+    schedule_by: Literal["insertion", "title", "total", "week"] = "insertion",
     curve: TableLike | Sequence[float] | None = None,
 ) -> None:
     """Write a report (.html or .xlsx) or one table (.csv, .tsv or .parquet), whole or not at all.
 
     Args:
+        result: What a function of the package returned.
+        path: The file, whose extension picks the format.
         table: A name that the command's --table takes, or "difference". A report gains it if it lacks it.
         breakdowns: For reach, such as ["age", ["age", "gender"]]. A report has each demographic by default.
         targets: For reach, custom groups, as `table()` takes them.
         up_to: For reach, the most exposures in the frequency table.
         schedule: For readership, insertions to evaluate, as `schedule()` takes them.
-        schedule_by: "insertion", "title", "total" or "week".
+        schedule_by: How to sum up the schedule.
         curve: For a schedule's delivery by week, the share of an audience reached by each week.
+
+    Example:
+        >>> fit = ak.incremental_reach("panel.csv", tv="tv_chrome", online="online_chrome", demographics="age")
+        >>> ak.save(fit, "frequency.csv", table="frequency", breakdowns=["age"], up_to=5)
     """
-    view = View.checked(breakdowns, targets, table, up_to=up_to)
-    save_view(result, Path(path), replace(view, schedule=schedule, schedule_by=schedule_by, curve=curve))
+    if not isinstance(result, Result):
+        name = type(result).__name__
+        raise InputError(f"A {name} cannot be saved. Give the result itself, and choose its table with table=.")
+    view = View.checked(
+        breakdowns, targets, table, up_to=up_to, schedule=schedule, schedule_by=schedule_by, curve=curve
+    )
+    save_view(result._presenter(view), Path(path))
 
 
-def save_view(result: Result, path: Path, view: View) -> None:
-    kind = kind_of(result, view)
+def save_view(presenter: Presenter[Any, Any], path: Path) -> None:
+    view, renderer = presenter.view, RENDERERS.get(path.suffix.lower())
     named = (given.path if isinstance(given, Source) else given for given in (view.schedule, view.curve))
-    inputs = [*(source.path for source in result.record.inputs), *named]
+    inputs = [*(source.path for source in presenter.result.record.inputs), *named]
     check_destination(path, (Path(source) for source in inputs if isinstance(source, str | PathLike)))
-    match path.suffix.lower():
-        case ".html":
-            from audiencekit.report.page import write_page as write
-        case ".xlsx":
-            from audiencekit.report.workbook import write_workbook as write
-        case _:
-            return write_table(kind.table(result, view), path)
+    view.require_taken(presenter.listed("workbook") if renderer else [presenter.asked], presenter.tables.values())
+    if renderer is None:
+        return write_table(presenter.frame(presenter.asked), path)
     with written_whole(path) as draft:
-        return write(kind.report(result, view), draft)
+        resolve_name(renderer)(presenter.report(), draft)
+    return None
 
 
 def check_destination(path: Path, inputs: Iterable[Path]) -> None:

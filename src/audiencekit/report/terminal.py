@@ -4,12 +4,14 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 from typing import TextIO
 
 from audiencekit.display.blocks import Block, Facts, Section
-from audiencekit.display.text import as_text
-from audiencekit.report.document import Result, kind_of
-from audiencekit.report.method import dropped_in_words, whole_record
+from audiencekit.render.text import as_text
+from audiencekit.report.files import RENDERERS, save_view
+from audiencekit.report.records import dropped_in_words
+from audiencekit.report.result import Result
 from audiencekit.report.view import View
 
 MOST_NOTES = 8  # of each kind
@@ -27,29 +29,28 @@ def each_note_once() -> Iterator[None]:
         _said.reset(token)
 
 
-def show(result: Result, view: View) -> None:
-    _print(kind_of(result, view).printed(result, view), sys.stdout)
-
-
-def show_notes(result: Result, view: View, *, after_text: bool) -> None:
-    """Rows dropped, adjustments and warnings go to standard error, so that they are seen when the rest is piped."""
-    record, notes = whole_record(result), []
+def present(result: Result, output: Path | None, view: View) -> None:
+    """Print or save a result. Its notes go to standard error, so that they are seen when the rest is piped."""
+    presenter = result._presenter(view)
+    if output is None:
+        view.require_taken([presenter.asked], presenter.tables.values())
+        _print(presenter.printed(), sys.stdout)
+    else:
+        save_view(presenter, output)
+    record, notes = presenter.record(private=True), []
     for kind, texts in (
         ("Dropped", [dropped_in_words(dropped) for dropped in record.dropped]),
         ("Adjusted", record.adjustments),
         ("Warning", record.warnings),
+        ("Note", presenter.asides() if output and output.suffix.lower() not in RENDERERS else ()),
     ):
         notes += [(kind, text) for text in texts[:MOST_NOTES]]
         if len(texts) > MOST_NOTES:
             notes.append((kind, f"{len(texts) - MOST_NOTES:,} more, which an .html or .xlsx report lists."))
-    if view.schedule is not None and not after_text:
-        from audiencekit.readership.schedule import GROSS_NOTE
-
-        notes.append(("Note", GROSS_NOTE))
     said = _said.get(set())
     if notes := [note for note in notes if note not in said]:
         said.update(notes)
-        _print([Facts(notes)], sys.stderr, "\n" * after_text)
+        _print([Facts(notes)], sys.stderr, "" if output else "\n")
 
 
 def _print(parts: Iterable[Block | Section], stream: TextIO, lead: str = "") -> None:

@@ -7,13 +7,12 @@ from numbers import Real
 import numpy as np
 import polars as pl
 
-from audiencekit.display import Displayed, digests
-from audiencekit.display.blocks import Block
 from audiencekit.errors import InputError
 from audiencekit.reach.model.pair import INCREMENTAL
 from audiencekit.reach.paper.closed_forms import ASSUMPTIONS
 from audiencekit.reach.paper.precision import Precision, precisions
 from audiencekit.record import Record
+from audiencekit.report.result import Result
 from audiencekit.stats.arrays import NORMAL_95, FloatArray
 
 # With fewer incrementally reached panelists than this, a normal interval is a poor guide.
@@ -35,11 +34,12 @@ _COLUMNS = {
 
 
 @dataclass(frozen=True, repr=False)
-class Plan(Displayed):
+class Plan(Result):
     """Panel sizes and precision for each of the four closed-form estimators."""
 
     record: Record
     _rows: pl.DataFrame = field(repr=False)
+    presented_by = "audiencekit.reach.present.plan:PlanPresenter"
 
     def table(self) -> pl.DataFrame:
         """One row an estimator.
@@ -49,9 +49,6 @@ class Plan(Displayed):
         how far off the estimator is at the reach levels given, and is no part of `margin`.
         """
         return self._rows.clone()
-
-    def digest(self) -> list[Block]:
-        return digests.plan_digest(self._rows)
 
 
 @dataclass(frozen=True)

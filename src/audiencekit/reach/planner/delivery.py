@@ -12,15 +12,6 @@ from audiencekit.reach.planner.splitting import Splitter
 from audiencekit.reach.planner.steps import media_with_counts
 from audiencekit.stats.arrays import ratio
 
-DEFINITIONS = {
-    "reach at k+": "the share of the group exposed k times or more; net counts TV and online exposures together",
-    "gain at k+": "net reach at k+ less TV reach at k+: those whom online took to k exposures",
-    "impressions": "exposures summed over the group's population",
-    "average frequency": "impressions divided by the people reached at least once",
-    "GRPs": "impressions per 100 of the group's population, which is reach in points times average frequency",
-    "on-target share": "the group's impressions as a share of those delivered to the whole census population",
-}
-
 
 def delivery_rows(
     campaign: Campaign, splitter: Splitter, groups: Groups, flags: Callable[[Groups, Sequence[int]], NDArray[np.str_]]

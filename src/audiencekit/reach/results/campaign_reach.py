@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from audiencekit.display import Displayed, digests
-from audiencekit.display.blocks import Block
 from audiencekit.errors import InputError, listed, near_match
 from audiencekit.reach.model.groups import By
 from audiencekit.reach.model.pair import REACHED, as_pair
@@ -14,6 +12,7 @@ from audiencekit.reach.model.targets import Targets
 from audiencekit.reach.results.differences import between_campaigns
 from audiencekit.reach.results.reach_fit import ReachFit
 from audiencekit.record import Record
+from audiencekit.report.result import Result
 from audiencekit.tables import level_key
 
 
@@ -24,12 +23,13 @@ class _NoFitError(InputError, KeyError):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CampaignReach(Displayed, Mapping[str, ReachFit]):
+class CampaignReach(Result, Mapping[str, ReachFit]):
     """Each campaign's fit, by name, and the reason for each one that has none."""
 
     fits: Mapping[str, ReachFit]
     failures: Mapping[str, str]
     record: Record
+    presented_by = "audiencekit.reach.present.campaigns:ManyCampaigns"
 
     def __getitem__(self, campaign: str) -> ReachFit:
         for name in (*self.fits, *self.failures):
@@ -73,9 +73,6 @@ class CampaignReach(Displayed, Mapping[str, ReachFit]):
             one.groups(by, targets),
             *one.labelled_figures(),
         )
-
-    def digest(self) -> list[Block]:
-        return digests.campaigns_digest(self.table(), next(iter(self.fits.values())).campaign.data.cells.in_people)
 
     def each(self, table: Callable[[ReachFit], pl.DataFrame]) -> pl.DataFrame:
         """One table from every fit, stacked under a `campaign` column: `each(lambda fit: fit.frequency())`."""

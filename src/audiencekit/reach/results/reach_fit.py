@@ -9,8 +9,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from audiencekit.display import Displayed, digests
-from audiencekit.display.blocks import Block
 from audiencekit.errors import InputError
 from audiencekit.reach.methods import METHODS
 from audiencekit.reach.model.groups import By, Column, Groups
@@ -23,6 +21,7 @@ from audiencekit.reach.planner.steps import Steps
 from audiencekit.reach.results.comparison import comparison_table
 from audiencekit.reach.results.fit import Fit
 from audiencekit.reach.results.pair_table import pair_rows
+from audiencekit.report.result import Result
 
 if TYPE_CHECKING:
     from audiencekit.reach.paper.trees.working import DeirWorking
@@ -32,12 +31,14 @@ class _NotDeirError(InputError, AttributeError):
     """A refusal that `hasattr` understands too."""
 
 
-class ReachFit(Fit, Displayed):
+class ReachFit(Fit, Result):
     """One campaign's reach. Every table has a row for everyone, or for each group of `by` within each of `targets`.
 
     A target is text such as "women 25-54: gender=female, age=25-54", or a mapping from demographics to
     levels. `targets` is one such text, a list of them, or a mapping from names to targets.
     """
+
+    presented_by = "audiencekit.reach.present.campaign:OneCampaign"
 
     def table(self, by: By = None, *, targets: Targets | None = None) -> pl.DataFrame:
         """Incremental, TV, online, both, TV-only and net reach, as shares and people, with 95% intervals."""
@@ -78,9 +79,6 @@ class ReachFit(Fit, Displayed):
     def segments(self) -> pl.DataFrame:
         """The leaves of DEIR's tree, in words."""
         return self._deir.segments
-
-    def digest(self) -> list[Block]:
-        return digests.reach_digest(self.table(), self.campaign.data.cells.in_people)
 
     def labelled_figures(self) -> tuple[Mapping[str, Sequence[str]], Sequence[Figure]]:
         return {"figure": list(FIGURES)}, list(FIGURES.values())

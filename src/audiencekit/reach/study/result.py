@@ -4,18 +4,18 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from audiencekit.display import Displayed, digests
-from audiencekit.display.blocks import Block
 from audiencekit.record import Record
+from audiencekit.report.result import Result
 
 
 @dataclass(frozen=True, repr=False)
-class Study(Displayed):
+class Study(Result):
     """How close each method came to the true incremental reach, over many simulated pairs of panels."""
 
     record: Record
     _summary: pl.DataFrame = field(repr=False)
     _replicates: pl.DataFrame = field(repr=False)
+    presented_by = "audiencekit.reach.present.study:StudyPresenter"
 
     def table(self) -> pl.DataFrame:
         """One row for each `campaign` and `method`.
@@ -39,6 +39,3 @@ class Study(Displayed):
         Within a replicate every method has the same panels, so their errors can be plotted against each other.
         """
         return self._replicates.clone()
-
-    def digest(self) -> list[Block]:
-        return digests.study_digest(self._summary)

@@ -1,0 +1,125 @@
+"""Every chart of the reports, as a Matplotlib figure. None uses pyplot or changes Matplotlib's settings.
+
+Each takes a result, then what the result's table of the same name takes.
+
+Example:
+    >>> fit = ak.incremental_reach("panel.csv", tv="tv_chrome", online="online_chrome", demographics="age")
+    >>> ak.charts.incremental(fit, by="age").savefig("age.png", dpi=200)
+    >>> ak.charts.issues(ak.issue_audiences("readings.csv"), "Synthetic Weekly", "women").savefig("weekly.pdf")
+"""
+
+import polars as pl
+from matplotlib.figure import Figure
+
+from audiencekit.errors import InputError, require_choice
+from audiencekit.reach.model.groups import By
+from audiencekit.reach.model.targets import Target, Targets
+from audiencekit.reach.present import charts as _reach
+from audiencekit.reach.present import study as _study
+from audiencekit.reach.results.campaign_reach import CampaignReach
+from audiencekit.reach.results.reach_fit import ReachFit
+from audiencekit.reach.study.result import Study
+from audiencekit.readership.frames import headline_series
+from audiencekit.readership.present import title as _title
+from audiencekit.readership.result import IssueAudiences
+from audiencekit.render.figures import draw
+
+__all__ = [
+    "accumulation",
+    "build_up",
+    "deir_weights",
+    "frequency",
+    "incremental",
+    "issues",
+    "methods",
+    "reach",
+    "study_errors",
+    "study_pairs",
+]
+
+MOST_ROWS = 500
+
+
+def reach(result: ReachFit | CampaignReach, by: By = None, *, targets: Targets | None = None) -> Figure:
+    """Those reached by TV only, by both media and online only."""
+    return draw(_reach.split(*_rows(result, by, targets)))
+
+
+def incremental(result: ReachFit | CampaignReach, by: By = None, *, targets: Targets | None = None) -> Figure:
+    """Incremental reach with its intervals, for each group or campaign."""
+    everyone = result.table()["incremental"][0] if isinstance(result, ReachFit) else None
+    return draw(_reach.incremental(*_rows(result, by, targets), everyone))
+
+
+def methods(fit: ReachFit, by: By = None, *, targets: Targets | None = None) -> Figure:
+    """Every method beside the direct count, as in the paper's Figure 4.1. It fits the other methods."""
+    _, labels = _rows(_one(fit), by, targets)
+    return draw(_reach.methods(fit, fit.compare(by, targets=targets), labels))
+
+
+def deir_weights(fit: ReachFit) -> Figure:
+    """The simplex of DEIR's weights, shaded by cross-validated error, with the chosen point ringed."""
+    return draw(_reach.weights(_one(fit).cross_validation, fit.weights))
+
+
+def frequency(fit: ReachFit, target: Target | None = None, *, up_to: int = 10, tv: bool = True) -> Figure:
+    """Reach at each number of exposures or more, for everyone or one target. `tv=False` enlarges the online lines."""
+    return draw(_reach.frequency(_one(fit).frequency(targets=[target] if target else None, up_to=up_to), tv=tv))
+
+
+def build_up(fit: ReachFit, target: Target | None = None, *, tv: bool = True) -> Figure:
+    """Cumulative reach by week, for everyone or one target. `tv=False` enlarges the online lines."""
+    return draw(_reach.build_up(_one(fit).build_up(targets=[target] if target else None), tv=tv))
+
+
+def issues(result: IssueAudiences, title: str, group: str | None = None, *, breakdown: str | None = None) -> Figure:
+    """A title's audience by issue, or one group's. `breakdown` is needed only where two have a group of that name."""
+    return draw(_title.issues_chart(_series(result.table(), title, group, breakdown)))
+
+
+def accumulation(
+    result: IssueAudiences, title: str, group: str | None = None, *, breakdown: str | None = None
+) -> Figure:
+    """The share of an issue's final audience that is built by each week, for all, large and small issues."""
+    return draw(_title.accumulation_chart(_series(result.accumulation(), title, group, breakdown)))
+
+
+def study_pairs(study: Study, method: str, against: str, campaign: str | None = None) -> Figure:
+    """One method's error against another's in each replicate, as in the paper's Figures 6.1 and 6.2."""
+    for name in (method, against):
+        require_choice("method", name, study.table()["method"].unique(maintain_order=True))
+    return draw(_study.pairs(study.replicates(), _campaign(study, campaign), method, against))
+
+
+def study_errors(study: Study, campaign: str | None = None) -> Figure:
+    """Each method's mean squared error, split into squared bias and variance. By default, in the first campaign."""
+    return draw(_study.errors(study.table(), _campaign(study, campaign)))
+
+
+def _one(fit: ReachFit) -> ReachFit:
+    if not isinstance(fit, ReachFit):
+        raise InputError('This chart shows one campaign. Choose it by name, as in result["spring"].')
+    return fit
+
+
+def _rows(result: ReachFit | CampaignReach, by: By, targets: Targets | None) -> tuple[pl.DataFrame, list[str]]:
+    table = result.table(by, targets=targets).drop_nulls("incremental")
+    if len(table) > MOST_ROWS:
+        raise InputError(f"A chart takes at most {MOST_ROWS} rows, not {len(table):,}. Choose a coarser breakdown.")
+    return table, table.columns[: table.get_column_index("population")]
+
+
+def _series(table: pl.DataFrame, title: str, group: str | None, breakdown: str | None) -> pl.DataFrame:
+    for name, value in (("title", title), ("breakdown", breakdown), ("group", group)):
+        if value is not None:
+            require_choice(name, value, table[name].drop_nulls().unique(maintain_order=True))
+            table = table.filter(pl.col(name) == value)
+    if group is not None and table["breakdown"].n_unique() > 1:
+        raise InputError(f'"{title}" has a group "{group}" in several breakdowns. Say which with breakdown=.')
+    return headline_series(table)
+
+
+def _campaign(study: Study, campaign: str | None) -> str:
+    names = study.table()["campaign"].unique(maintain_order=True).to_list()
+    require_choice("campaign", campaign or names[0], names)
+    return campaign or str(names[0])

@@ -1,1 +1,0 @@
-"""Frames as Matplotlib figures. Matplotlib itself loads when the first one is drawn."""

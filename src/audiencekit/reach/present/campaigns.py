@@ -1,0 +1,165 @@
+"""Many campaigns, in the layout of the reach paper's Table 2.1."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from audiencekit.display.blocks import Block, Facts, Finding, Section, Table, Text
+from audiencekit.display.charts import Chart
+from audiencekit.display.styles import ENDS, Style, counted
+from audiencekit.reach.present import charts
+from audiencekit.reach.present.campaign import OneCampaign
+from audiencekit.reach.present.evidence import COMPARE, verdicts
+from audiencekit.reach.present.grouping import MOST_CHARTED
+from audiencekit.reach.present.presenter import ReachPresenter, in_points
+from audiencekit.reach.present.table import ReachTable
+from audiencekit.reach.present.wording import BRACKETS, CAMPAIGN, column, method_title
+from audiencekit.reach.results.campaign_reach import CampaignReach
+from audiencekit.reach.results.comparison import comparison_table
+from audiencekit.reach.results.reach_fit import ReachFit
+from audiencekit.record import Record
+from audiencekit.report.view import Place
+
+MOST_IN_FULL = 12  # campaigns that get every chart
+OVERVIEW = [
+    CAMPAIGN,
+    column("incremental", interval=True),
+    *column.each("incremental_people tv online"),
+    *column.each("online_panel_reach share_of_online net panelists", spare=True),
+    column("flag"),
+]
+_BESIDE_DIRECT = (
+    "Each campaign's incremental reach, beside the panel's direct count and the figure that would hold if TV and"
+    " online were independent."
+)
+_FEW_CHARTS = "With this many campaigns, each has one chart. The workbook has their frequency and build-up."
+_OWN_OPTIONS = ("tv_reach", "tv_spend", "online_spend")
+
+
+class ManyCampaigns(ReachPresenter[CampaignReach]):
+    """A failed campaign's refusal may quote a respondent's ID, so it stays out of everything that is saved."""
+
+    leading = (CAMPAIGN,)
+
+    @property
+    def fits(self) -> Mapping[str, ReachFit]:
+        return self.result.fits
+
+    def compute(self, table: ReachTable, **options: Any) -> pl.DataFrame:
+        if table.compute_many is None:
+            # Where no campaign has the data, the first one's refusal says what is missing.
+            able = {name: fit for name, fit in self.fits.items() if table.available(fit)}
+            return replace(self.result, fits=able or self.fits).each(lambda fit: table.frame(fit, **options))
+        unexplained = replace(self.result, failures=dict.fromkeys(self.result.failures, "could not be estimated"))
+        return table.compute_many(unexplained if table is self.main else self.result, **options)
+
+    def show(self, table: ReachTable, shown: Table) -> list[Block]:
+        return list(table.show_many(self.result, shown))
+
+    def listed(self, place: Place) -> list[ReachTable]:
+        return [table for table in super().listed(place) if table.many != "asked" or table is self.asked]
+
+    def digest(self) -> list[Block]:
+        table = self.for_readers(self.rows(self.main))
+        fitted = table.drop_nulls("incremental").sort("incremental", "campaign")
+        least, most = fitted.row(0, named=True), fitted.row(-1, named=True)
+        text = f'Online added {in_points(most)} points of reach to "{most["campaign"]}".'
+        if len(fitted) > 1:
+            text = (
+                f"Across {len(fitted):,} campaigns, online added from {in_points(least)} points of reach"
+                f' ("{least["campaign"]}") to {in_points(most)} ("{most["campaign"]}").'
+            )
+        if self.result.failures:
+            text += f" {counted(len(self.result.failures), 'campaign')} could not be estimated."
+        caption = BRACKETS if fitted["incremental_low"].is_not_null().any() else ""
+        return [Finding(text), *map(Text, self.window()), Table(table, OVERVIEW, caption)]
+
+    def subject(self) -> str:
+        count = counted(len(self.fits) + len(self.result.failures), "campaign")
+        return " · ".join(filter(None, (count, self.period(), self.fit.method.title)))
+
+    def summary(self) -> list[Block]:
+        *findings, overview = self.digest()
+        assert isinstance(overview, Table)
+        fitted = overview.frame.drop_nulls("incremental")
+        drawn = [
+            chart(fitted, ["campaign"]) for chart in (charts.incremental, charts.split) if len(fitted) <= MOST_CHARTED
+        ]
+        links = [
+            f"campaign-{row}" if name in self.fits else None for row, name in enumerate(overview.frame["campaign"], 1)
+        ]
+        return [*findings, *drawn, replace(overview, links=links)]
+
+    def sections(self) -> list[Section]:
+        in_full = len(self.fits) <= MOST_IN_FULL
+        together = [table for table in self.listed("page") if table.many == "together" and table is not self.asked]
+        return [
+            *([] if self.asked is self.main else [self.section(self.asked)]),
+            *([] if self.asked is COMPARE else [self._beside_direct()]),
+            *map(self.section, together),
+            Section("Each campaign", [] if in_full else [Text(_FEW_CHARTS)]),
+            *(
+                Section(name, self._campaign(OneCampaign(fit, self.view), in_full), f"campaign-{row}")
+                for row, (name, fit) in enumerate(self.fits.items(), 1)
+            ),
+        ]
+
+    def _beside_direct(self) -> Section:
+        """The chosen method beside the closed forms, which need no fit."""
+        method = self.fit.method
+
+        def row(fit: ReachFit) -> pl.DataFrame:
+            found = comparison_table(fit.campaign.data, {fit.method: fit.tabulator}, fit.groups()).rows(named=True)
+            return pl.DataFrame(
+                [{each["method"] + end: each["incremental" + end] for each in found for end in ("", *ENDS)}]
+            )
+
+        titles = {method.name: method.title} | {name: method_title(name) for name in ("direct", "random_duplication")}
+        columns = [CAMPAIGN, *(column(name, title, Style.SHARE, interval=True) for name, title in titles.items())]
+        text = Text(" ".join([_BESIDE_DIRECT, *self.notes(COMPARE)]))
+        return Section(COMPARE.heading, [text, Table(self.result.each(row), columns)])
+
+    def _campaign(self, one: OneCampaign, in_full: bool) -> list[Block]:
+        """Each grouping's first chart and each table's last, which enlarges online, then the tables folded."""
+        groups = one.groups()
+        drawn = [section.blocks[0] for section in groups if isinstance(section.blocks[0], Chart)]
+        tables = {section.title: section.blocks[-1] for section in groups}
+        for table in one.listed("page" if in_full else "printout"):
+            if table.many == "each" and table.places and one.has(table):
+                tables[table.name.capitalize()] = shown = one.grouped(table)
+                drawn += [each for each in table.charts(one.fit, shown.frame, self.view) if isinstance(each, Chart)][
+                    -1:
+                ]
+        folded = [replace(each, caption=name, folded=True) for name, each in tables.items() if isinstance(each, Table)]
+        return [*one.findings(), *(drawn if in_full else drawn[:1]), verdicts(one.fit.diagnostics.checks), *folded]
+
+    def method(self) -> list[Block]:
+        return [*super().method(), Facts([term for table in self.listed("workbook") for term in table.terms])]
+
+    def record(self, *, private: bool = False) -> Record:
+        """With what was done to each campaign. A note that they all share is given once, without their names."""
+        record, own = super().record(), {name: fit.record for name, fit in self.fits.items()}
+        if not private:
+            kept = [text for text in record.warnings if not any(why in text for why in self.result.failures.values())]
+            failed = (f'Campaign "{name}" could not be estimated.' for name in self.result.failures)
+            record = replace(record, warnings=(*kept, *failed))
+        times = Counter(note for part in own.values() for note in {*part.dropped, *part.adjustments, *part.warnings})
+        for name, part in own.items():
+            tag = {
+                note: "" if times[note] == len(own) else f"{name}: "
+                for note in (*part.dropped, *part.adjustments, *part.warnings)
+            }
+            record += Record(
+                part.inputs,
+                tuple(replace(dropped, source=tag[dropped] + dropped.source) for dropped in part.dropped),
+                tuple(tag[note] + note for note in part.adjustments),
+                tuple(tag[note] + note for note in part.warnings),
+                {f"{key} ({name})": part.options[key] for key in _OWN_OPTIONS if key in part.options},
+            )
+        lists: dict[str, Any] = {
+            name: tuple(dict.fromkeys(notes)) for name, notes in vars(record).items() if isinstance(notes, tuple)
+        }
+        return replace(record, **lists)

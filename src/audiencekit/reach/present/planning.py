@@ -1,0 +1,102 @@
+"""The media planner's tables."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from audiencekit.display.blocks import Block, Table, Text
+from audiencekit.display.styles import Style, in_words
+from audiencekit.reach.present import charts
+from audiencekit.reach.present.table import GROUPED, ReachTable
+from audiencekit.reach.present.wording import column, medium_title
+
+if TYPE_CHECKING:
+    from audiencekit.reach.results.reach_fit import ReachFit
+
+
+def _yes_or_no(fit: "ReachFit") -> list[str]:
+    media = zip(map(medium_title, fit.campaign.data.media), fit.campaign.exposures, strict=True)
+    note = "{} is left out, and so is net, since no panelist has more than one exposure to it."
+    return [note.format(name) for name, exposure in media if not exposure.has_frequency]
+
+
+def _has_frequency(fit: "ReachFit") -> bool:
+    return any(exposure.has_frequency for exposure in fit.campaign.exposures)
+
+
+def _is_dated(fit: "ReachFit") -> bool:
+    from audiencekit.reach.planner.steps import MOST_WEEKS
+
+    period, dated = fit.campaign.period, all(each.first_day is not None for each in fit.campaign.exposures)
+    return dated and period is not None and (period[1] - period[0]).days < 7 * MOST_WEEKS
+
+
+def _with_same_on_tv(fit: "ReachFit", table: Table) -> Iterator[Block]:
+    yield table
+    is_everyone = table.columns[0].name == "reach"
+    for row in table.frame.filter(is_everyone, reach="incremental on tv").drop_nulls("spend").iter_rows(named=True):
+        text = f"By extrapolation, the same extra reach would have cost about {in_words(row['spend'])} on TV"
+        if row["spend_low"] is not None:
+            high = "or more" if row["spend_high"] is None else f"to {in_words(row['spend_high'])}"
+            text += f", 95% interval {in_words(row['spend_low'])} {high}"
+        yield Text(f"{text}.")
+
+
+FREQUENCY = ReachTable(
+    "frequency",
+    "Reach at each number of exposures or more",
+    [
+        column("exposures", "At least"),
+        *column.each("tv online net", interval=True),
+        column("gain", style=Style.SHARE, interval=True),
+        column("flag"),
+    ],
+    takes=(*GROUPED, "up_to"),
+    available=_has_frequency,
+    notes=_yes_or_no,
+    charts=lambda fit, frame, view: [
+        charts.frequency(frame, tv=tv) for tv in (True, False) if tv or not _yes_or_no(fit)
+    ],
+    terms=[
+        ("Reach at k+", "The share of the group exposed k times or more; net counts TV and online exposures together."),
+        ("Gain at k+", "Net reach at k+ less TV reach at k+: those whom online took to k exposures."),
+    ],
+)
+DELIVERY = ReachTable(
+    "delivery",
+    "Impressions, GRPs, average frequency and on-target share",
+    [
+        column("medium", words=medium_title),
+        *column.each("impressions grps average_frequency on_target_share flag", interval=True),
+    ],
+    takes=GROUPED,
+    available=_has_frequency,
+    notes=_yes_or_no,
+    terms=[
+        ("Impressions", "Exposures summed over the group's population."),
+        ("Average frequency", "Impressions divided by the people reached at least once."),
+        ("GRPs", "Impressions per 100 of the group's population, which is reach in points times average frequency."),
+        ("On-target share", "The group's impressions as a share of those delivered to the whole census population."),
+    ],
+)
+BUILD_UP = ReachTable(
+    "build-up",
+    "Cumulative reach by week",
+    column.each("week_ending tv online net incremental flag", interval=True),
+    takes=GROUPED,
+    available=_is_dated,
+    introduction="Cumulative reach at the end of each week. Incremental reach can fall, as TV reaches people whom"
+    " online reached first.",
+    charts=lambda fit, frame, view: [charts.build_up(frame, tv=tv) for tv in (True, False)],
+)
+COST = ReachTable(
+    "cost",
+    "Cost per reach point and per thousand people reached, with the whole spend set against each row",
+    [column("reach", words=medium_title), column("spend"), *column.each("per_point per_thousand note", interval=True)],
+    takes=GROUPED,
+    available=lambda fit: bool(fit.official.spend),
+    places=("printout", "page", "workbook"),
+    many="together",
+    introduction="The whole spend is set against each row's reach. Amounts are in the currency in which spend was"
+    " given. The cost per thousand is for people reached, not impressions.",
+    show=_with_same_on_tv,
+)

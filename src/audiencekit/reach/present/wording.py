@@ -1,0 +1,79 @@
+"""The words for reach's columns and codes, and the prose that belongs to no one table."""
+
+from audiencekit.display.blocks import Vocabulary
+from audiencekit.display.styles import Style
+from audiencekit.reach.methods import METHODS
+
+column = Vocabulary(
+    {
+        Style.NOTE: "assumption note verdict segment",
+        Style.FLAG: "flag",
+        Style.GRADE: "grade",
+        Style.STEP: "exposures week",
+        Style.SHARE: "incremental tv online both tv_only net share_of_online online_panel_reach on_target_share",
+        Style.POINTS: "difference",
+        Style.PEOPLE: (
+            "population incremental_people tv_people online_people both_people tv_only_people net_people impressions"
+        ),
+        Style.WHOLE: "index effective_panelists equivalent_panelists",
+        Style.TENTHS: "grps average_frequency",
+        Style.HUNDREDTHS: "estimate low high weight D0 D1 D2 D3",
+        Style.MONEY: "spend per_point per_thousand",
+    },
+    {
+        "tv": "TV",
+        "incremental_people": "People",
+        "online_panel_reach": "Online panel",
+        "grps": "GRPs",
+        "average_frequency": "Frequency",
+        "on_target_share": "On target",
+        "per_thousand": "Per 1,000 reached",
+    },
+)
+CAMPAIGN = column("campaign", style=Style.TEXT)
+FIGURES = {
+    "incremental": "Incremental (online only)",
+    "both": "TV and online",
+    "tv_only": "TV only",
+    "tv": "TV",
+    "online": "Online",
+    "net": "Net (either)",
+}
+_MEDIA = {"tv": "TV", "online": "Online", "combined": "Combined"}
+_MEDIA |= {"incremental": "Incremental", "incremental on tv": "The same on TV"}
+_CLOSED_FORMS = {
+    "direct": "Direct count",
+    "ida": "Panels pooled",
+    "random_duplication": "Random duplication",
+    "ida_and_cia": "Pooled random duplication",
+}
+
+TERMS = [
+    ("Incremental reach", "The share of a group reached online and not by TV. One point is 1% of the group."),
+    ("Net reach", "The share reached by TV, online or both."),
+    ("Share of online", "Incremental reach as a share of online reach."),
+    ("Index", "A group's incremental reach, where everyone's is 100."),
+    ("Panelists", "People in the single-source panel, which measures both media."),
+    (
+        "Flag",
+        "The figure rests on few panelists or none, and so mostly on the model. Such a row is shaded in a table and"
+        " hollow in a chart.",
+    ),
+]
+BRACKETS = "Figures in brackets are 95% intervals."
+
+
+def method_title(name: str) -> str:
+    return METHODS[name].title if name in METHODS else _CLOSED_FORMS.get(name, name)
+
+
+def medium_title(name: str) -> str:
+    return _MEDIA.get(name, name)
+
+
+def figure_title(name: str) -> str:
+    return FIGURES.get(name, name)
+
+
+def sentence(text: str) -> str:
+    return text[0].upper() + text[1:]

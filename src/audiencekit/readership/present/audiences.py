@@ -1,0 +1,173 @@
+"""Audiences by issue. A page has each title's total, and the workbook has its groups too."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import polars as pl
+
+from audiencekit.display.blocks import Block, Facts, Finding, Section, Sheet, Table, Text, Tiles, shortened
+from audiencekit.display.styles import counted, day
+from audiencekit.errors import InputError
+from audiencekit.readership.frames import headline_series
+from audiencekit.readership.labels import SERIES
+from audiencekit.readership.present import title, wording
+from audiencekit.readership.present.tables import TABLES
+from audiencekit.readership.present.wording import column
+from audiencekit.readership.result import IssueAudiences
+from audiencekit.readership.schedule import GROSS_NOTE
+from audiencekit.report.result import INTERVALS, Presenter
+from audiencekit.report.view import NamedTable, View
+
+MOST_PRINTED = 60  # rows of issues
+MOST_LISTED = 2000  # rows of any one table on a page
+OVERVIEW = (
+    column("title"),
+    column("group", "Group shown"),
+    column("average_audience"),
+    *column.each("issues provisional", spare=True),
+    *(column(name, f"{name.capitalize()} final index", spare=True) for name in ("lowest", "highest")),
+    column("volatility"),
+    *(column(name, f"{name.capitalize()} average") for name in ("above", "below")),
+    column("flag", "Flags"),
+)
+_FINAL, _ABOVE, _BELOW = pl.col("status") == "final", pl.col("index_low") > 100, pl.col("index_high") < 100
+
+
+def _schedule(by: str) -> NamedTable:
+    return NamedTable(
+        "schedule",
+        "The schedule's delivery in all" if by == "total" else f"Delivery by {by}",
+        compute=lambda result, schedule, schedule_by, curve: result.schedule(
+            schedule, by=by, curve=curve if by == "week" else None
+        ),
+        takes=("schedule", "schedule_by", "curve"),
+        sheet=f"Schedule by {by}",
+        notes=lambda result: [GROSS_NOTE],
+    )
+
+
+class AudiencesPresenter(Presenter[IssueAudiences, NamedTable]):
+    title, column, tables = "Issue audiences", column, TABLES
+
+    def __init__(self, result: IssueAudiences, view: View) -> None:
+        super().__init__(result, view)
+        if view.schedule is not None:
+            if self.asked is not self.main:
+                raise InputError("schedule and table each choose what to give. Use one at a time.")
+            self.asked = _schedule(view.schedule_by)
+        elif given := view.options.keys() & {"schedule_by", "curve"}:
+            raise InputError(f"{min(given)} applies only with a schedule. Give one, or leave it out.")
+
+    @cached_property
+    def totals(self) -> pl.DataFrame:
+        return headline_series(self.result.table())
+
+    @cached_property
+    def facts(self) -> pl.DataFrame:
+        """Each title's volatility and tests."""
+        sizes = self.result.pace_test().select(*SERIES, "size_effect")
+        return self.result.titles(groups=False).join(sizes, on=SERIES, how="left", nulls_equal=True)
+
+    def shown(self, table: NamedTable, frame: pl.DataFrame) -> Table:
+        """With "total" written for a title's total wherever groups stand beside it."""
+        labels = column.each("title")
+        if "group" in frame.columns and frame["group"].is_not_null().any():
+            frame = frame.with_columns(pl.col("group").fill_null("total"))
+            # A group's name says enough, unless two breakdowns share it.
+            shared = frame.select("breakdown", "group").unique()["group"].is_duplicated().any()
+            labels += column.each("breakdown group" if shared else "group")
+        rest = table.columns or column.whole([name for name in frame.columns if name not in SERIES])
+        return Table(frame, [*labels, *rest], "" if table is self.main else f"{table.about}.")
+
+    def digest(self) -> list[Block]:
+        totals, titles = self.totals, self.totals["title"].n_unique()
+        subject, whose = (totals["title"][0], "its") if titles == 1 else (f"{titles:,} titles", "their title's")
+        finding = Finding(
+            f"Of {counted(len(totals), 'issue')} of {subject}, {len(totals.filter(_ABOVE)):,} had credibly more readers"
+            f" than {whose} average issue and {len(totals.filter(_BELOW)):,} had fewer."
+        )
+        text = f"The issues are those of {self.period()}."
+        for row in totals.filter(_FINAL).drop_nulls("index").sort("index", "issue_date").tail(1).rows(named=True):
+            text += f" The strongest final issue was {row['title']} of {day(row['issue_date'])}:"
+            text += f" {title.issue_in_words(row)}. An average issue has index 100."
+        overview = totals.group_by("title", maintain_order=True).agg(
+            pl.col("^(group|average_audience)$").last(),
+            issues=pl.len(),
+            provisional=(~_FINAL).sum(),
+            lowest=pl.col("index").filter(_FINAL).min(),
+            highest=pl.col("index").filter(_FINAL).max(),
+            above=_ABOVE.sum(),
+            below=_BELOW.sum(),
+            flag=pl.col("flag").filter(pl.col("flag") != "").unique().sort().str.join(", "),
+        )
+        return [finding, Text(text), Table(overview, OVERVIEW)]
+
+    def printed(self) -> list[Section]:
+        if self.asked is not self.main:
+            return super().printed()
+        (digest, *usual), rows = super().printed(), self.result.table()
+        if (whole := len(rows)) > MOST_PRINTED:
+            latest = min(max(MOST_PRINTED // self.totals["title"].n_unique(), 1), 10)
+            rows = self.totals.filter(pl.col("issue_date").rank(descending=True).over("title") <= latest)
+        parts = {part["title"][0]: part.drop("title") for part in rows.partition_by("title")}
+        parts = {"Latest issues": rows} if len(parts) > MOST_PRINTED / 6 else parts
+        sections = [Section(name, [self.shown(self.main, part)]) for name, part in parts.items()]
+        if len(rows) < whole:
+            sections.append(Section("", [Text(wording.LATEST_ONLY.format(len(rows), whole))]))
+        return [digest, *sections, *usual, *self._changes()]
+
+    def period(self) -> str:
+        return f"{day(self.totals['issue_date'].min())} to {day(self.totals['issue_date'].max())}"
+
+    def subject(self) -> str:
+        return f"{counted(self.totals['title'].n_unique(), 'title')} · issues of {self.period()}"
+
+    def summary(self) -> list[Block]:
+        *findings, overview = self.digest()
+        assert isinstance(overview, Table)
+        rows = overview.frame.join(self.facts["title", "volatility"], on="title", how="left", maintain_order="left")
+        tiles = [
+            ("Above average", _ABOVE, "issues, credibly"),
+            ("Below average", _BELOW, "issues, credibly"),
+            ("Final", _FINAL, "issues fully measured"),
+            ("Provisional", ~_FINAL, "still being measured"),
+        ]
+        counts = Tiles([(name, f"{len(self.totals.filter(which)):,}", detail) for name, which, detail in tiles])
+        return [*findings, counts, Table(rows, OVERVIEW, links=[f"title-{row + 1}" for row in range(len(rows))])]
+
+    def sections(self) -> list[Section]:
+        tables = [self.section(table, charts=True) for table in self.listed("page") if table.name != "schedule"]
+        sections = [replace(section, blocks=list(shortened(section.blocks, MOST_LISTED))) for section in tables]
+        if self.view.schedule is not None:
+            schedules = map(_schedule, dict.fromkeys(("total", "title", "insertion", self.view.schedule_by)))
+            blocks = (self.shown(table, self.frame(table)) for table in schedules)
+            sections.append(Section("Schedule", [Text(GROSS_NOTE), *blocks]))
+        text = wording.TITLES + (wording.GROUPS if len(self.totals) < len(self.result.table()) else "")
+        sections += [*self._changes(), Section("Each title", [Text(text)])]
+        curves = headline_series(self.result.accumulation()).partition_by("title", as_dict=True)
+        facts = self.facts.rows_by_key("title", named=True, unique=True)
+        for number, rows in enumerate(self.totals.partition_by("title"), 1):
+            name = rows["title"][0]
+            own, curve = facts.get(name, {}), [title.accumulation_chart(curves[name,])] if (name,) in curves else []
+            table = Table(rows, self.main.columns, f"Figures for {counted(len(rows), 'issue')}", folded=True)
+            parts: list[Block] = [title.in_brief(rows, own), title.issues_chart(rows), *curve, title.tests(own), table]
+            sections.append(Section(name, parts, f"title-{number}"))
+        return sections
+
+    def _changes(self) -> list[Section]:
+        if not self.has(changes := self.tables["changes"]):
+            return []
+        counts = self.result.changes()["change"].value_counts().sort("change").rows()
+        text = ", ".join(f"{count:,} {change}" for change, count in counts)
+        return [Section("Since the last release", [Text(wording.CHANGES.format(text) if text else changes.empty)])]
+
+    def sheets(self) -> list[Sheet]:
+        """The main table comes first, whatever was asked for."""
+        tables = sorted(self.listed("workbook"), key=lambda table: not table.places)
+        schedules = () if self.view.schedule is None else map(_schedule, ("total", "title", "insertion", "week"))
+        return [self.sheet(table) for table in (*(each for each in tables if each.name != "schedule"), *schedules)]
+
+    def method(self) -> list[Block]:
+        currency = wording.CURRENCY if "audience" in self.totals.columns else wording.NO_CURRENCY
+        text = f"{wording.METHODS[self.result.method]} {currency} {wording.DRIFT}"
+        return [Text(text), Facts([*wording.TERMS, INTERVALS])]

@@ -1,0 +1,1 @@
+"""Blocks as text, HTML, Excel and Matplotlib figures. Nothing here knows a result."""

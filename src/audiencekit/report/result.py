@@ -1,0 +1,138 @@
+"""What all results share: each names a presenter, which turns it into blocks."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Generic, TypeVar
+
+import polars as pl
+
+from audiencekit.display.blocks import Block, Facts, Report, Section, Sheet, Table, Text, Vocabulary, shortened
+from audiencekit.display.styles import Style
+from audiencekit.errors import require_choice
+from audiencekit.record import Record
+from audiencekit.report.records import record_sections
+from audiencekit.report.view import NamedTable, Place, T, View, by_name
+
+MOST_ROWS, MOST_WARNINGS = 20, 5  # in a result's own printout
+INTERVALS = (
+    "95% interval",
+    "Shown in brackets, or in columns that end in _low and _high. It allows for sampling error, and not for"
+    " errors of measurement or for bias in the trusted sample.",
+)
+ONE_TABLE = by_name(NamedTable("table", "Every figure", places=["workbook"]))
+
+
+class Result:
+    """It prints compactly in a terminal and a notebook, and can be saved. Its dataclass must set `repr=False`."""
+
+    record: Record
+    presented_by: ClassVar[str]  # "module:Class", which loads only when the result is shown
+
+    def _presenter(self, view: View) -> "Presenter[Any, Any]":
+        presenter: Presenter[Any, Any] = resolve_name(self.presented_by)(self, view)
+        return presenter
+
+    def _compact(self) -> list[Block]:
+        warnings = [("Warning", warning) for warning in self.record.warnings[:MOST_WARNINGS]]
+        if (rest := len(self.record.warnings) - MOST_WARNINGS) > 0:
+            warnings.append(("", f"{rest:,} more are in record.warnings."))
+        return [*shortened(self._presenter(View()).digest(), MOST_ROWS), Facts(warnings)]
+
+    def __repr__(self) -> str:
+        from audiencekit.render.text import as_text
+
+        return as_text(self._compact())
+
+    def _repr_html_(self) -> str:
+        from audiencekit.render.html import as_html
+
+        return "".join(map(as_html, self._compact()))
+
+
+R = TypeVar("R", bound=Result)
+
+
+class Presenter(Generic[R, T]):
+    """One view of one result. A job gives the title, the tables and the digest, and any other part that differs."""
+
+    title: ClassVar[str]
+    column: ClassVar[Vocabulary] = Vocabulary()
+    tables: Mapping[str, T]
+
+    def __init__(self, result: R, view: View) -> None:
+        self.result, self.view, self.main = result, view, next(iter(self.tables.values()))
+        require_choice("table", view.table or self.main.name, self.tables)
+        self.asked = self.tables[view.table or self.main.name]
+
+    def digest(self) -> list[Block]:
+        """The finding and the main figures, which printouts and reports open with."""
+        raise NotImplementedError
+
+    def frame(self, table: T) -> pl.DataFrame:
+        """A table as it is saved alone."""
+        return table.frame(self.result, **{name: getattr(self.view, name) for name in table.takes})
+
+    def has(self, table: T) -> bool:
+        return table.available(self.result)
+
+    def notes(self, table: T) -> Sequence[str]:
+        return table.notes(self.result)
+
+    def listed(self, place: Place) -> list[T]:
+        """The table asked for, if it would be missing, and those that belong in this place."""
+        usual = [table for table in self.tables.values() if place in table.places and self.has(table)]
+        return usual if self.asked in (self.main, *usual) else [self.asked, *usual]
+
+    def shown(self, table: T, frame: pl.DataFrame) -> Table:
+        return Table(frame, table.columns or self.column.whole(frame.columns), f"{table.about}.")
+
+    def section(self, table: T, *, charts: bool = False) -> Section:
+        frame = self.frame(table)
+        blocks: list[Block] = [Text(text) for text in (table.introduction, *self.notes(table)) if text]
+        if frame.is_empty():
+            return Section(table.heading, [*blocks, Text(table.empty)])
+        blocks += table.charts(self.result, frame, self.view) if charts else ()
+        return Section(table.heading, [*blocks, *table.show(self.result, self.shown(table, frame))])
+
+    def sheet(self, table: T) -> Sheet:
+        about = ". ".join([table.about, *self.notes(table)])
+        return Sheet(
+            table.sheet or table.name.capitalize(), about, partial(self.frame, table), partial(self.style, table)
+        )
+
+    def style(self, table: T, name: str) -> Style:
+        return next((column for column in table.columns if column.name == name), self.column(name)).style
+
+    def printed(self) -> list[Section]:
+        if self.asked is not self.main:
+            return [Section("", self.section(self.asked).blocks)]
+        return [Section("", self.digest()), *map(self.section, self.listed("printout"))]
+
+    def subject(self) -> str:
+        return ""
+
+    def summary(self) -> Sequence[Block]:
+        return self.digest()
+
+    def sections(self) -> list[Section]:
+        return [self.section(table, charts=True) for table in self.listed("page")]
+
+    def sheets(self) -> list[Sheet]:
+        return [self.sheet(table) for table in self.listed("workbook")]
+
+    def method(self) -> list[Block]:
+        return []
+
+    def record(self, *, private: bool = False) -> Record:
+        """Only a `private` one, for the analyst's own terminal, may quote the input files' rows."""
+        return self.result.record + Record(options=self.view.options)
+
+    def asides(self) -> Sequence[str]:
+        """What a file of one table cannot say for itself."""
+        return self.notes(self.asked)
+
+    def report(self) -> Report:
+        record, sections = self.record(), self.sections()
+        parts = self.title, self.subject(), self.summary(), record.warnings, sections, self.sheets(), self.method()
+        return Report(*parts, record_sections(record))
