@@ -33,7 +33,7 @@ def test_a_wide_interval_is_not_a_pass():
         assert row["verdict"].startswith("Too little data")
 
 
-@pytest.mark.parametrize(("bias", "word"), [(0.4, "overstates"), (-0.4, "understates")])
+@pytest.mark.parametrize(("bias", "word"), [(0.4, "finds more"), (-0.4, "finds less")])
 def test_the_bias_is_the_ratio_of_the_two_panels_reach(bias, word):
     data = campaign(bias=bias)
     row = assumption_checks(data).row(0, named=True)
@@ -41,6 +41,7 @@ def test_the_bias_is_the_ratio_of_the_two_panels_reach(bias, word):
     assert row["estimate"] == pytest.approx(counted, rel=0.02)
     assert row["grade"] == "fail"
     assert word in row["verdict"]
+    assert "Either panel" in row["verdict"]
 
 
 def test_the_prior_does_not_shrink_the_odds_ratio_of_a_small_campaign():

@@ -153,3 +153,8 @@ def test_the_command_takes_percentages_and_saves_the_plan(tmp_path):
     words = "plan --tv 60% --online 0.2 --margin 1% --panel-cost 50 --online-panel-cost 2 --output"
     main([*words.split(), str(tmp_path / "plan.parquet")])
     assert_frame_equal(pl.read_parquet(tmp_path / "plan.parquet"), plan_panels(**LEVELS, **COSTS, margin=0.01).table())
+
+
+def test_a_margin_typed_in_points_is_refused():
+    with pytest.raises(InputError, match="half a point"):
+        plan_panels(tv=0.68, online=0.12, margin=0.5)

@@ -132,6 +132,26 @@ def test_tv_reach_is_matched_keeping_online_reach_and_odds_ratios(method):
     assert any("official 60.00%" in note for note in matched.record.adjustments)
 
 
+@pytest.mark.parametrize(
+    ("counted", "official", "refused"),
+    [
+        (0.16, 0.63, True),
+        (0.63, 0.16, True),
+        (0.6, 0.85, True),
+        (0.04, 0.1, True),
+        (0.6, 0.72, False),
+        (0.04, 0.06, False),
+    ],
+)
+def test_an_official_reach_far_from_the_panels_is_refused(counted, official, refused):
+    panel = PANEL.with_columns(tv=pl.int_range(pl.len()) < counted * len(PANEL))
+    if refused:
+        with pytest.raises(ak.InputError, match=f"is {official:.1%}, but the panel counts .* same dates"):
+            fit(panel, tv_reach=official)
+    else:
+        assert fit(panel, tv_reach=official).table()["tv"].item() == pytest.approx(official)
+
+
 def test_an_unreachable_tv_reach_is_refused():
     with pytest.raises(ak.InputError, match="cannot be moved"):
         fit(PANEL.with_columns(tv=1), method="panel_only", tv_reach=0.995)

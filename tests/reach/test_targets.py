@@ -70,3 +70,9 @@ def test_a_difference_between_targets_has_an_honest_interval(method):
     assert none["difference_low"] < 0 < none["difference_high"]
     same = incremental("a: gender=male", "b: gender=male")
     assert (same["difference"], same["difference_high"]) == pytest.approx((0, 0), abs=0.01)
+
+
+def test_a_range_does_not_pass_over_a_band_that_it_cannot_read():
+    panel = PANEL.with_columns(pl.col("age").replace("over 54", "55-99 (born by 1971)"))
+    with pytest.raises(ak.InputError, match="not clear whether"):
+        fit(panel, None, census=None).table(targets="age=35+")

@@ -14,7 +14,7 @@ from audiencekit.reach.model.counts import Counts, Panel
 from audiencekit.reach.model.pair import INCREMENTAL
 from audiencekit.reach.paper.threads import single_threaded
 from audiencekit.reach.paper.trees import bootstrap, deir, fusion, odds_ratio_fusion, panel_only
-from audiencekit.reach.paper.trees.sample import FOLDS, OnlineFolds, Sample
+from audiencekit.reach.paper.trees.folds import FOLDS, FoldedPanels, OnlineFolds
 from audiencekit.stats.tree import PEOPLE, TOTAL
 
 SMALL = campaign(cells_of((3, 2)), sizes=(400, 900))
@@ -69,7 +69,7 @@ import os, signal, threading
 signal.signal(signal.SIGINT, signal.default_int_handler)
 from campaigns_from_counts import campaign
 from audiencekit.reach.paper.trees.bootstrap import bootstrap
-from audiencekit.reach.paper.trees.sample import SAW_TV
+from audiencekit.reach.paper.trees.folds import SAW_TV
 
 started = []
 
@@ -110,7 +110,7 @@ def test_households_that_watch_together_count_once():
 def test_a_household_and_all_its_copies_share_one_fold():
     household = np.random.default_rng(0).permutation(400) // 2
     data = replace(SMALL, panel=replace(SMALL.panel, household=household))
-    sample = Sample.draw(data, np.random.SeedSequence(0), resample=True)
+    sample = FoldedPanels.draw(data, np.random.SeedSequence(0), resample=True)
     assert len(set(zip(household, sample.outer, sample.inner, sample.copies, strict=True))) == 200
     assert np.bincount(sample.outer * FOLDS + sample.inner).tolist() == [4] * FOLDS**2
     assert sample.copies.sum() == 400

@@ -14,7 +14,7 @@ from audiencekit.reach.model.counts import Demographic
 from audiencekit.reach.model.pair import INCREMENTAL
 from audiencekit.reach.paper.trees import deir
 from audiencekit.reach.paper.trees.blending import COLUMNS, blend, weight_grid
-from audiencekit.reach.paper.trees.sample import FOLDS, Sample
+from audiencekit.reach.paper.trees.folds import FOLDS, FoldedPanels
 from audiencekit.reach.paper.trees.wording import segment_in_words
 from audiencekit.stats.tree import Limits, cross_validate, features_of, grow, locate, pruning_sequence
 
@@ -84,7 +84,7 @@ class PersonByPerson:
     """Table 5.1 and the cross-validation written out over people, on the estimator's own folds."""
 
     def __init__(self, data):
-        self.data, self.sample = data, Sample.draw(data, np.random.SeedSequence(0))
+        self.data, self.sample = data, FoldedPanels.draw(data, np.random.SeedSequence(0))
         self.cell, self.weight, self.features = data.panel.cell, data.panel.weight, self.sample.features
         self.online, self.tv = np.divmod(data.panel.outcome, 2)
         self.incremental = self.online * (1 - self.tv)

@@ -1,9 +1,8 @@
 """The user's choices of how to estimate."""
 
 from dataclasses import dataclass
-from numbers import Integral
 
-from audiencekit.errors import InputError
+from audiencekit.errors import require_seed
 from audiencekit.reach.methods import find_method
 from audiencekit.reach.model.counts import ReachData
 from audiencekit.reach.model.estimate import Estimate
@@ -20,8 +19,7 @@ class Settings:
 
     @classmethod
     def of(cls, method: str | DeirOptions | Method = "bayes", intervals: bool = True, seed: int = 0) -> "Settings":
-        if not isinstance(seed, Integral) or seed < 0:
-            raise InputError(f"seed is {seed!r}. Use a whole number from 0 up.")
+        require_seed(seed)
         return cls(find_method(method), intervals, seed)
 
     @property

@@ -11,6 +11,15 @@ def james_stein(shares: ArrayLike, sample_size: float) -> FloatArray:
     """Shrink four or more proportions, each from a sample of `sample_size`, toward their common mean.
 
     Proportions that differ by less than sampling error would make them all go to the mean, and never past it.
+
+    Args:
+        shares: The observed proportions, from 0 to 1.
+        sample_size: The trials behind each.
+
+    Example:
+        >>> import audiencekit as ak
+        >>> ak.james_stein([0.2, 0.3, 0.4, 0.5], sample_size=20).round(2).tolist()
+        [0.23, 0.31, 0.39, 0.47]
     """
     observed = _checked(shares, sample_size)
     scores = np.sqrt(sample_size) * np.arcsin(2 * observed - 1)  # each has variance 1

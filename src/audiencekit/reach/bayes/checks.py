@@ -1,4 +1,4 @@
-"""Evidence on the paper's two assumptions: that the online panel is unbiased, and that TV and online are independent.
+"""Evidence on the paper's two assumptions: that the two panels agree, and that TV and online are independent.
 
 The figures come from a prior that barely shrinks them, so that borrowing cannot hide a failure.
 """
@@ -33,14 +33,15 @@ class Assumption:
 
 
 NO_BIAS = Assumption(
-    check="online panel is unbiased",
+    check="the two panels agree",
     measure="online reach in the online panel relative to the panel",
     margin=1.1,
     holds="The two panels agree on online reach to within 10%",
-    higher="The online panel overstates online reach",
-    lower="The online panel understates online reach",
-    subject="the online panel's bias",
+    higher="The online panel finds more online reach than the single-source panel",
+    lower="The online panel finds less online reach than the single-source panel",
+    subject="the gap between the panels",
 )
+EITHER_PANEL = " Either panel's meter or sample may be the cause."
 INDEPENDENCE = Assumption(
     check="TV and online are independent",
     measure="TV-online odds ratio within demographic cells",
@@ -87,7 +88,8 @@ def _bias(data: Pair, model: Model) -> Check:
     chunks = np.array_split(np.arange(len(population)), -(-len(population) // CHUNK))
     panel, online = (sum(population[cells] @ sample.chances(cells, arm) for cells in chunks) for arm in range(2))
     shift = np.diff(np.log(model.posterior.chances(weights)), axis=0)[0]
-    return _with_variation(_graded(NO_BIAS, ratio(online, panel)), NO_BIAS, data.cells, model, shift)
+    check = _with_variation(_graded(NO_BIAS, ratio(online, panel)), NO_BIAS, data.cells, model, shift)
+    return replace(check, verdict=check.verdict + EITHER_PANEL) if check.grade == "fail" else check
 
 
 def _dependence(data: Pair, model: Model) -> Check:

@@ -12,7 +12,7 @@ from audiencekit.reach.model.estimate import Draws, Estimate
 from audiencekit.reach.model.pair import BOTH, INCREMENTAL, NEITHER, TV_ONLY, Pair
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.stats.logit.mixture import Singles
-from audiencekit.stats.logit.posterior import Sample
+from audiencekit.stats.logit.posterior import ChanceDraws
 from audiencekit.stats.logit.prior import sizeable_shift, small_shift
 
 # An online panel can be as good as unbiased, but two media are never quite independent.
@@ -49,7 +49,7 @@ def bayes(data: Pair, *, intervals: bool, seed: int) -> Estimate:
     return Estimate(shares, draws, working=BayesWorking(data, models))
 
 
-def _sample(model: Model, borrowing: FloatArray, rng: np.random.Generator) -> Sample:
+def _sample(model: Model, borrowing: FloatArray, rng: np.random.Generator) -> ChanceDraws:
     sceptical = model.posterior.mixture.weights(SCEPTICAL_PRIOR)
     weights = SCEPTICAL_SHARE * sceptical + (1 - SCEPTICAL_SHARE) * borrowing
     return model.posterior.sample(model.coefficient_draws(weights, rng), rng)
@@ -57,8 +57,8 @@ def _sample(model: Model, borrowing: FloatArray, rng: np.random.Generator) -> Sa
 
 @dataclass(frozen=True)
 class _Draws(Draws):
-    online: Sample
-    no_tv: Sample
+    online: ChanceDraws
+    no_tv: ChanceDraws
 
     def __call__(self, cells: IntArray) -> FloatArray:
         with blas().limit(limits=1):

@@ -82,6 +82,12 @@ def _levels(demographic: Demographic, value: str) -> BoolArray:
     levels = f"Its levels are: {listed(demographic.levels)}."
     inside = same if wanted is None else (wanted[0] <= low) & (high <= wanted[1])
     if wanted is not None:
+        for level, span in zip(demographic.levels, spans, strict=True):
+            if span is None and re.search(r"\d", level) and any(spans):
+                raise InputError(
+                    f'It is not clear whether {demographic.name} "{level}" is within "{value.strip()}". '
+                    f"List the levels that you want, with | between them. {levels}"
+                )
         # Bands such as 18-25 and 25-35 share an edge, which then belongs to the band that is inside.
         shared = ((high == wanted[0]) & (wanted[0] in low[inside])) | ((low == wanted[1]) & (wanted[1] in high[inside]))
         if (cut := (low <= wanted[1]) & (wanted[0] <= high) & ~inside & ~shared).any():

@@ -12,9 +12,17 @@ DATA_SETS = ("D0", "D1", "D2", "D3")
 class DeirOptions:
     """Which imputed data sets DEIR blends with D0, the panel's own incremental reach.
 
-    D1 assumes that the two panels are alike, D2 that TV and online exposure are independent given
-    the demographics, and D3 both. With `resample_online`, each cross-validation fold uses a
-    bootstrap sample of the online panel. The defaults are the paper's.
+    The defaults are the paper's.
+
+    Args:
+        data_sets: D1 assumes that the two panels are alike, D2 that TV and online exposure are independent
+            given the demographics, and D3 both.
+        resample_online: Whether each cross-validation fold uses a bootstrap sample of the online panel.
+
+    Example:
+        >>> import audiencekit as ak
+        >>> ak.DeirOptions(["D3", "D1"])  # for method=
+        DeirOptions(data_sets=('D1', 'D3'), resample_online=False)
     """
 
     data_sets: tuple[str, ...] = ("D2", "D3")

@@ -17,6 +17,8 @@ from audiencekit.stats.arrays import NORMAL_95, FloatArray
 
 # With fewer incrementally reached panelists than this, a normal interval is a poor guide.
 FEW_EVENTS = 10
+# A margin this wide that also swamps the figure was meant in points.
+MISTYPED_MARGIN = 0.1
 _SMALLEST, _LARGEST = 1e-6, 1e12
 _COLUMNS = {
     "estimator": pl.String,
@@ -113,6 +115,12 @@ def plan_panels(
         group_share: To plan for one group, its share of each panel. The reach levels are then the group's.
         design_effect: How many times weights and households enlarge the panel's variance.
         online_design_effect: The same for the online panel.
+
+    Example:
+        >>> import audiencekit as ak
+        >>> plan = ak.plan_panels(tv=0.5, online=0.2, margin=0.01)
+        >>> plan.table().select("estimator", "panel_size").row(0)
+        ('direct', 3458)
     """
     options = {name: value for name, value in locals().items() if value is not None}
     _check(options)
@@ -128,10 +136,13 @@ def plan_panels(
     rows = pl.DataFrame([_row(name, found[name], found["direct"], question) for name in found], _COLUMNS)
     warnings = []
     if margin is not None and margin >= shares[INCREMENTAL]:
-        warnings.append(
+        doubt = (
             f"A margin of {margin:.2%} is no smaller than the incremental reach itself, {shares[INCREMENTAL]:.2%}."
             " The margin is a share: 0.005 is half a point."
         )
+        if margin >= MISTYPED_MARGIN:
+            raise InputError(doubt)
+        warnings.append(doubt)
     return Plan(Record(warnings=tuple(warnings), options=options), rows if question.costs else rows.drop("cost"))
 
 

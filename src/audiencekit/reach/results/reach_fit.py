@@ -36,6 +36,14 @@ class ReachFit(Fit, Result):
 
     A target is text such as "women 25-54: gender=female, age=25-54", or a mapping from demographics to
     levels. `targets` is one such text, a list of them, or a mapping from names to targets.
+
+    Example:
+        >>> import audiencekit as ak, polars as pl
+        >>> exposures = {"tv": [1, 0, 0] * 200, "online": [1, 0, 0, 0, 0] * 120}
+        >>> panel = pl.DataFrame({"age": ["18-34", "35+"] * 300, **exposures})
+        >>> fit = ak.incremental_reach(panel, demographics="age")
+        >>> fit.table(by="age")["incremental"].round(2).to_list()
+        [0.13, 0.13]
     """
 
     presented_by = "audiencekit.reach.present.campaign:OneCampaign"

@@ -16,7 +16,7 @@ _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
 
 
 @dataclass(frozen=True)
-class Sample:
+class ChanceDraws:
     """Draws of the coefficients, from which any cell's draws follow."""
 
     columns: Columns
@@ -63,14 +63,14 @@ class Posterior:
         means: FloatArray = at_nodes @ (_NODE_WEIGHTS / _NODE_WEIGHTS.sum())
         return means
 
-    def sample(self, coefficients: Singles, rng: np.random.Generator) -> Sample:
+    def sample(self, coefficients: Singles, rng: np.random.Generator) -> ChanceDraws:
         """Add the cells' own terms to draws of the coefficients."""
         cells, count = len(self.columns.matrix), coefficients.shape[1]
         carried, own = self.evidence.in_arms(self.arms.loading)
         first = np.sqrt(own[0, 0])
         shared = own[0, 1] / first
         own_root = np.array([[first, np.zeros(cells)], [shared, np.sqrt(np.maximum(own[1, 1] - shared**2, 0))]])
-        return Sample(
+        return ChanceDraws(
             self.columns,
             coefficients,
             single(self.arms.loading * self.evidence.own_variance @ self.evidence.information),

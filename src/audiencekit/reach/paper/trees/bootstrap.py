@@ -13,7 +13,7 @@ from audiencekit.progress import track
 from audiencekit.reach.model.estimate import Draws
 from audiencekit.reach.model.pair import Pair
 from audiencekit.reach.paper.threads import is_single_threaded, single_threaded
-from audiencekit.reach.paper.trees.sample import Sample
+from audiencekit.reach.paper.trees.folds import FoldedPanels
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.stats.compiled import CORES
 
@@ -45,13 +45,13 @@ class _Resamples(Draws):
         return np.stack([resample.rows[resample.row[cells]] for resample in self.resamples], axis=-1)
 
 
-def bootstrap(method: Callable[[Sample], FloatArray], data: Pair, seed: int) -> Draws:
+def bootstrap(method: Callable[[FoldedPanels], FloatArray], data: Pair, seed: int) -> Draws:
     """Each resample has a seed of its own, so the number of threads cannot change the draws."""
     seeds, cancelled = np.random.SeedSequence(seed).spawn(RESAMPLES), Event()
 
     def run(own_seed: np.random.SeedSequence) -> _Resample:
         with single_threaded():
-            return _Resample.of(method(Sample.draw(data, own_seed, resample=True, cancelled=cancelled)))
+            return _Resample.of(method(FoldedPanels.draw(data, own_seed, resample=True, cancelled=cancelled)))
 
     if is_single_threaded():
         return _Resamples([run(own_seed) for own_seed in seeds])

@@ -7,7 +7,7 @@ import numpy as np
 from audiencekit.reach.model.estimate import Estimate
 from audiencekit.reach.model.pair import BOTH, INCREMENTAL, NEITHER, TV_ONLY, Pair
 from audiencekit.reach.paper.trees.bootstrap import bootstrap
-from audiencekit.reach.paper.trees.sample import SAW_ONLINE_GIVEN_TV, SAW_ONLINE_ONLY, SAW_TV, Sample
+from audiencekit.reach.paper.trees.folds import SAW_ONLINE_GIVEN_TV, SAW_ONLINE_ONLY, SAW_TV, FoldedPanels
 from audiencekit.reach.paper.trees.shares import four_shares
 from audiencekit.stats.arrays import FloatArray, ratio, sum_by
 
@@ -27,21 +27,21 @@ def odds_ratio_fusion(data: Pair, *, intervals: bool, seed: int) -> Estimate:
     return _estimate(_odds_ratio_fusion, data, intervals, seed)
 
 
-def _estimate(method: Callable[[Sample], FloatArray], data: Pair, intervals: bool, seed: int) -> Estimate:
-    shares = method(Sample.draw(data, np.random.SeedSequence(seed)))
+def _estimate(method: Callable[[FoldedPanels], FloatArray], data: Pair, intervals: bool, seed: int) -> Estimate:
+    shares = method(FoldedPanels.draw(data, np.random.SeedSequence(seed)))
     return Estimate(shares, bootstrap(method, data, seed) if intervals else None, bootstrapped=intervals)
 
 
-def _panel_only(sample: Sample) -> FloatArray:
+def _panel_only(sample: FoldedPanels) -> FloatArray:
     return four_shares(*map(sample.panel_share, (SAW_ONLINE_ONLY, SAW_TV, SAW_ONLINE_GIVEN_TV)))
 
 
-def _fusion(sample: Sample) -> FloatArray:
+def _fusion(sample: FoldedPanels) -> FloatArray:
     tv, online = sample.panel_share(SAW_TV), sample.pooled_online_share()
     return four_shares(online * (1 - tv), tv, online)
 
 
-def _odds_ratio_fusion(sample: Sample) -> FloatArray:
+def _odds_ratio_fusion(sample: FoldedPanels) -> FloatArray:
     tv, online = sample.panel_share(SAW_TV), sample.pooled_online_share()
     # The strata are the segments within which both reaches are flat. Single cells can be too thin to hold a pair.
     pairs, stratum = np.unique(np.round(tv + 1j * online, 11), return_inverse=True)

@@ -14,7 +14,7 @@ from audiencekit.reach.paper.threads import in_threads
 from audiencekit.reach.paper.trees import blending
 from audiencekit.reach.paper.trees.blending import blend, held_out_errors, weight_grid
 from audiencekit.reach.paper.trees.bootstrap import bootstrap
-from audiencekit.reach.paper.trees.sample import (
+from audiencekit.reach.paper.trees.folds import (
     FOLDS,
     LIMITS,
     SAW_ONLINE,
@@ -22,8 +22,8 @@ from audiencekit.reach.paper.trees.sample import (
     SAW_ONLINE_ONLY,
     SAW_TV,
     YES_OR_NO,
+    FoldedPanels,
     OnlineFolds,
-    Sample,
     tree_sums,
 )
 from audiencekit.reach.paper.trees.shares import four_shares
@@ -53,7 +53,7 @@ def deir(data: Pair, *, intervals: bool, seed: int, variant: DeirOptions | None 
     The tree's size and the blend's weights are chosen together by cross-validation.
     """
     options = variant or DeirOptions()
-    shares, search = _enrich(Sample.draw(data, np.random.SeedSequence(seed)), options)
+    shares, search = _enrich(FoldedPanels.draw(data, np.random.SeedSequence(seed)), options)
     draws = bootstrap(partial(_shares, options=options), data, seed) if intervals else None
     return Estimate(shares, draws, bootstrapped=intervals, working=DeirWorking.of(data, options, search))
 
@@ -67,11 +67,11 @@ class _Imputed:
     tv: FloatArray
 
 
-def _shares(sample: Sample, options: DeirOptions) -> FloatArray:
+def _shares(sample: FoldedPanels, options: DeirOptions) -> FloatArray:
     return _enrich(sample, options)[0]
 
 
-def _enrich(sample: Sample, options: DeirOptions) -> tuple[FloatArray, Search]:
+def _enrich(sample: FoldedPanels, options: DeirOptions) -> tuple[FloatArray, Search]:
     # With no online panel D1 is empty and D3 repeats D2.
     data_sets = tuple(name for name in options.data_sets if name == "D2" or sample.data.sources)
     features, grid = sample.features, weight_grid(data_sets)
@@ -103,7 +103,7 @@ def _enrich(sample: Sample, options: DeirOptions) -> tuple[FloatArray, Search]:
     return shares, Search(tree, features, sequence, grid, errors / sums[0, blending.PANEL_WEIGHT], size, point, by_node)
 
 
-def _impute(sample: Sample, tally: FloatArray, online: OnlineFolds, data_sets: tuple[str, ...]) -> _Imputed:
+def _impute(sample: FoldedPanels, tally: FloatArray, online: OnlineFolds, data_sets: tuple[str, ...]) -> _Imputed:
     """Fit the imputation trees to a tally of the panel, and total each data set's incremental reach by cell."""
     observed = tree_sums(tally.sum(0), SAW_ONLINE_ONLY)
     tv, saw_online = sample.fit(tree_sums(tally, SAW_TV)), tree_sums(tally, SAW_ONLINE)

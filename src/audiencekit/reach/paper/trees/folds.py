@@ -60,7 +60,7 @@ class OnlineFolds:
 
 
 @dataclass(frozen=True)
-class Sample:
+class FoldedPanels:
     """What one run of a tree method sees.
 
     Each household has an outer fold, which DEIR holds out, and an inner one, which sizes the trees
@@ -79,7 +79,7 @@ class Sample:
     @classmethod
     def draw(
         cls, data: Pair, seed: np.random.SeedSequence, *, resample: bool = False, cancelled: Event | None = None
-    ) -> "Sample":
+    ) -> "FoldedPanels":
         rng = np.random.default_rng(seed)
         panel, demographics = data.panel, data.cells.demographics
         features = features_of(data.cells.codes, [d.positions for d in demographics], [d.ordered for d in demographics])
