@@ -109,9 +109,9 @@ def test_a_bad_currency_is_refused(currency, words):
 
 
 @pytest.mark.parametrize("column", ["audience", "circulation"])
-def test_a_currency_in_thousands_is_pointed_out(column):
-    result = ak.issue_audiences(READINGS, CURRENCY.with_columns(pl.col(column) / 1000), method="raw")
-    assert "thousands" in result.record.warnings[0]
+def test_a_currency_in_thousands_is_asked_about(column):
+    with pytest.raises(ak.InputError, match="thousands"):
+        ak.issue_audiences(READINGS, CURRENCY.with_columns(pl.col(column) / 1000))
 
 
 def test_a_rounding_gap_in_the_currency_is_rescaled_and_recorded():
@@ -123,12 +123,12 @@ def test_a_rounding_gap_in_the_currency_is_rescaled_and_recorded():
 
 
 def test_a_title_that_the_currency_lacks_keeps_its_indices():
-    currency = CURRENCY.with_columns(pl.col("title").str.to_uppercase().str.replace("MONTHLY", "MONTLY"))
+    currency = CURRENCY.with_columns(pl.col("title").str.to_uppercase().str.replace("MONTHLY", "MTHLY"))
     result = ak.issue_audiences(READINGS, currency, method="raw")
     lacking = result.table().filter(pl.col("audience").is_null())
     assert set(lacking["title"]) == {"Synthetic Monthly"}
     assert "no currency" in lacking["flag"]
-    assert "MONTLY" in result.record.warnings[0]
+    assert "MTHLY" in result.record.warnings[0]
 
 
 def test_bands_come_out_in_their_natural_order():

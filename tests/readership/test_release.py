@@ -81,7 +81,7 @@ def test_new_issues_are_listed_and_put_on_the_frozen_base(autumn):
     period = autumn.filter(title="Synthetic Weekly")["base_start", "base_end"].row(0)
     stated = ak.issue_audiences(READINGS, CURRENCY, base=period).table()
     later = (t.filter(pl.col("issue_date") > period[1], title="Synthetic Weekly") for t in (table, stated))
-    assert_frame_equal(*(rows.drop("period_start", "period_end", "final_rows") for rows in later))
+    assert_frame_equal(*(rows.drop("period_start", "period_end") for rows in later))
 
 
 @pytest.mark.parametrize("method", ["bayes", "raw"])
@@ -103,7 +103,9 @@ def test_the_base_outlives_its_readings(method):
 def test_a_title_that_leaves_the_readings_keeps_its_final_figures(autumn, restate):
     gone = pl.col("title") == "Synthetic Monthly"
     result = ak.issue_audiences(READINGS.filter(~gone), CURRENCY, previous=autumn, restate=restate)
-    assert_frame_equal(result.table().filter(gone), autumn.filter(gone, status="final"))
+    assert_frame_equal(
+        *(t.drop("series_rows") for t in (result.table().filter(gone), autumn.filter(gone, status="final")))
+    )
     assert set(result.changes().filter(gone)["change"]) == {"kept without readings", "withdrawn"}
     assert "Synthetic Monthly" in result.record.warnings[0]
 
@@ -199,7 +201,7 @@ def test_a_release_survives_a_spreadsheet(tmp_path, autumn):
 
 
 @pytest.mark.parametrize("base_is_in_readings", [True, False])
-def test_a_stored_format_1_file_carries_its_final_rows_whole(base_is_in_readings):
+def test_a_stored_format_1_file_carries_its_series_rows_whole(base_is_in_readings):
     stored = pl.read_csv(STORED, try_parse_dates=True).with_columns(pl.col("flag").fill_null(""))
     last_final = stored.filter(title="Weekly", status="final")["issue_date"].max()
     readings = table_1() if base_is_in_readings else table_1().filter(pl.col("issue_date") > last_final)

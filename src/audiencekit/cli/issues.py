@@ -27,7 +27,7 @@ class SurveyOptions:
     waves: bool = False
     """The readings are single respondents' answers."""
     by: list[str] | None = None
-    """With --waves, the demographics to break down by, such as gender,age."""
+    """With --waves, the demographics to break down by, such as gender,age. To cross them, write gender+age."""
     weight: str | None = None
     """With --waves, the column of weights (default: weight). "none" counts everyone equally."""
 
@@ -35,7 +35,11 @@ class SurveyOptions:
         from audiencekit.readership.waves import Waves
 
         if self.waves:
-            return Waves(source, names(self.by), None if self.weight == "none" else self.weight or Waves.weight)
+            return Waves(
+                source,
+                [name.split("+") for name in names(self.by)],
+                None if self.weight == "none" else self.weight or Waves.weight,
+            )
         if self.by or self.weight:
             raise InputError("--by and --weight apply only with --waves. Readings bring their own breakdowns.")
         return source
@@ -144,6 +148,8 @@ def issues(
         seed=seed,
     )
     schedule = reading.source(view.schedule)
+    if schedule is None:  # which is read later, and may be what an answer is for
+        reading.require_used(result.record)
     deliver(
         result,
         output,

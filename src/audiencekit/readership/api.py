@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from audiencekit.errors import InputError, listed, require_choice
+from audiencekit.errors import InputError, listed, require_choice, require_seed
 from audiencekit.readership import lifetimes, options
 from audiencekit.readership.currency import read_currency
 from audiencekit.readership.estimate import METHODS
-from audiencekit.readership.labels import SERIES, known_title, spelt_like
+from audiencekit.readership.fieldwork import complete_weeks
+from audiencekit.readership.labels import known_title, spelt_like
 from audiencekit.readership.readings import read_readings
 from audiencekit.readership.release import carry_forward
 from audiencekit.readership.released import released_titles
@@ -64,28 +65,28 @@ def issue_audiences(
     """
     require_choice("method", method, METHODS)
     options.require_sample_size(sample_size)
-    options.require_seed(seed)
+    require_seed(seed)
     period = options.base_period(base)
     week_weights, curve_record = options.chosen_weighting(weighting, curve)
 
     if isinstance(readings, Waves) and sample_size is not None:
         raise InputError("Waves give their own sample sizes. Leave out sample_size.")
     rows, record = reduce_waves(readings) if isinstance(readings, Waves) else read_readings(readings, sample_size)
+    rows, fieldwork_record = complete_weeks(rows, record.inputs[0].name)
     earlier, earlier_record = (SCHEMA.to_frame(), Record()) if previous is None else read_release(previous)
     earlier = spelt_like(earlier, rows)
     names = lifetimes.new_names(renamed, rows, earlier)
-    record += earlier_record + _renaming_record(names, earlier)
+    record += fieldwork_record + earlier_record + _renaming_record(names, earlier)
     rows, earlier = lifetimes.renamed_readings(rows, names), lifetimes.renamed_release(earlier, names)
-    series = rows.select(SERIES).unique()
-    titles = series["title"].unique().sort().to_list()
+    titles = rows["title"].unique().sort().to_list()
     known = sorted({*titles, *earlier["title"].unique()})
     ended = {known_title("closed", name, known) for name in ([closed] if isinstance(closed, str) else closed)}
     lifetimes.refuse_unstated_renames(rows, earlier, ended)
     if previous is not None:
         ended |= lifetimes.silent_titles(rows)
 
-    currencies, currency_record = ({}, Record()) if currency is None else read_currency(currency, series, names)
-    restatement = options.restatement(restate, earlier, names)
+    currencies, currency_record = ({}, Record()) if currency is None else read_currency(currency, rows, names)
+    restatement = options.restatement(restate, earlier, titles, names)
     if currency is None and restate is not True and earlier["audience"].is_not_null().any():
         raise InputError(
             "The previous release has audiences, and issues that became final now would be frozen without them. "

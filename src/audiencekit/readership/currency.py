@@ -21,10 +21,12 @@ from audiencekit.readership.readings import whole_weeks
 from audiencekit.readership.title import Period
 from audiencekit.record import Record
 from audiencekit.stats.arrays import FloatArray
-from audiencekit.tables import Table, TableLike, read_table
+from audiencekit.tables import SMALLEST_PLAIN_POPULATION, Table, TableLike, read_table, stray_spellings, summed_levels
+from audiencekit.tables.units import PEOPLE_IN
 
 ROUNDING_GAP = 0.01  # between a breakdown's sum and the total, as a share of the total
 FEWEST_PER_COPY, MOST_PER_COPY = 0.1, 100  # readers; beyond them one of the two figures has another unit
+FEWEST_PLAIN_COPIES = 10_000
 _PERIOD = ["start", "end"]
 _EDITION = ["title", *_PERIOD]
 _UNDATED = pl.col("start").is_null()
@@ -64,19 +66,23 @@ class Editions:
 
 
 def read_currency(
-    source: TableLike, measured: pl.DataFrame, names: Mapping[str, str]
+    source: TableLike, readings: pl.DataFrame, names: Mapping[str, str]
 ) -> tuple[dict[str, Editions], Record]:
-    """For each title among `measured`, the distinct series of the readings. `names` maps former titles to today's."""
+    """For each title of the readings. `names` maps former titles to today's."""
     optional = ["breakdown", "group", "circulation", "final_week", *_PERIOD]
     table = read_table(source, "currency", ["title", "audience"], optional)
+    measured = readings.select(SERIES).unique()
+    rows, record = _checked_rows(table)
     former = pl.DataFrame({"title": list(names)}, {"title": pl.String})
-    rows = spelt_like(_checked_rows(table), pl.concat([measured, former], how="diagonal"))
+    rows = spelt_like(rows, pl.concat([measured, former], how="diagonal"))
     # For one period, the rows under a title's present name replace those under a former one.
     rows = rows.with_columns(pl.col("title").replace(names), former=pl.col("title").is_in(list(names)))
     rows = rows.filter(pl.col("former") == pl.col("former").min().over(_EDITION))
     rows = rows.sort(SERIES).sort("end", "start", descending=True, nulls_last=True, maintain_order=True)
+    _refuse_slips(table.name, rows, measured)
+    _require_units(table, rows, readings)
     by_title = rows.partition_by("title", as_dict=True)
-    currencies, record = {}, table.record
+    currencies = {}
     for (title,), series in measured.sort(SERIES).partition_by("title", as_dict=True).items():
         if (title,) not in by_title:
             hint = near_match(title, rows["title"].unique())
@@ -92,12 +98,43 @@ def read_currency(
     return currencies, record
 
 
-def _checked_rows(table: Table) -> pl.DataFrame:
+def _refuse_slips(source: str, rows: pl.DataFrame, measured: pl.DataFrame) -> None:
+    """A title or breakdown that the two files spell differently would go without its currency."""
+    for column in ("title", "breakdown"):
+        ours, theirs = ({*frame[column].drop_nulls()} for frame in (rows, measured))
+        for stray, meant in stray_spellings(dict.fromkeys(ours ^ theirs, 1), ours - theirs).items():
+            if stray in ours and meant in theirs:
+                raise InputError(
+                    f'{source} has the {column} "{stray}", and the readings have "{meant}". Use one spelling in both.'
+                )
+
+
+def _require_units(table: Table, rows: pl.DataFrame, readings: pl.DataFrame) -> None:
+    """An audience over the share who read it is about the population."""
+    if table.units("audience") is not None:
+        return
+    shares = readings.group_by(SERIES).agg(pl.mean("read")).filter(pl.col("read") > 0)
+    keys = ["title", "breakdown", "start", "end"]
+    both = rows.join(shares, on=SERIES, how="left", nulls_equal=True)
+    both = both.with_columns(pl.col("read").fill_null(pl.mean("read").over("title"))).drop_nulls("read")
+    # Copies that suit the audience vouch for it, unless they are so few as to be in thousands too.
+    copies = pl.col("circulation").max().over(_EDITION)
+    vouched = (copies >= FEWEST_PLAIN_COPIES) & (pl.col("audience").max().over(_EDITION) >= FEWEST_PER_COPY * copies)
+    implied = (
+        both.filter(~vouched.fill_null(False)).group_by(keys).agg(people=(pl.col("audience") / pl.col("read")).sum())
+    )
+    least = implied.group_by(_EDITION).agg(pl.max("people")).filter(pl.col("people") < SMALLEST_PLAIN_POPULATION)
+    for title, people in least.sort("people", "title").head(1).select("title", "people").iter_rows():
+        table.ask_units("audience", f"gives {describe(title)} readers that imply a population of {people:,.0f}")
+
+
+def _checked_rows(table: Table) -> tuple[pl.DataFrame, Record]:
     if not len(table):
         raise InputError(f"There are no rows in {table.name}. Give each title's average-issue audience.")
+    audience, record = table.people("audience", required=True)
     rows = read_labels(table).with_columns(
-        audience=table.numbers("audience", minimum=0, required=True),
-        circulation=table.numbers("circulation") if table.has("circulation") else pl.lit(None, pl.Float64),
+        audience=audience,
+        circulation=_copies(table, audience) if table.has("circulation") else pl.lit(None, pl.Float64),
         final_week=whole_weeks(table, "final_week", required=False) if table.has("final_week") else None,
     )
     rows = _with_periods(table, rows)
@@ -108,7 +145,16 @@ def _checked_rows(table: Table) -> pl.DataFrame:
     for column in ("circulation", "final_week"):
         differs = rows.select(pl.col(column) != pl.col(column).drop_nulls().first().over(_EDITION)).to_series()
         refuse_first(table, column, differs, "An earlier row of this title has another value. Give one for the title.")
-    return rows
+    return rows, table.record + record
+
+
+def _copies(table: Table, audience: pl.Series) -> pl.Series:
+    """Circulation is in its own heading's units, or else in the audience's if it cannot be in full."""
+    copies = table.numbers("circulation")
+    if (units := table.units("circulation", own=True)) is None:
+        too_few = (audience > MOST_PER_COPY * copies).drop_nulls()
+        units = table.units("audience") if too_few.all() else None
+    return copies * PEOPLE_IN[units or "people"]
 
 
 def _with_periods(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
@@ -138,10 +184,15 @@ def _title_currency(source: str, rows: pl.DataFrame, measured: list[Group], peri
         for name in dict.fromkeys(group.breakdown for group in [*measured, *stated])
         if name is not None
     }
+    record = Record()
+    for name, groups in breakdowns.items():
+        if whole := _summed_group(groups, measured, stated.get(TOTAL)):
+            stated.setdefault(TOTAL, groups.pop(whole))
+            note = f'In {source}, {name} "{whole.group}" is the sum of the other groups, and is taken as the total.'
+            record += Record(adjustments=(note,))
     sums = [sum(groups.values()) for groups in breakdowns.values() if len(groups) > 1]
     total = stated.get(TOTAL) or next(filter(None, sums), None)
     audiences = {TOTAL: total} if total else {}
-    record = Record()
     for name in dict.fromkeys(group.breakdown for group in measured if group.breakdown is not None):
         if not (groups := breakdowns[name]):
             record += Record(warnings=(f"{source} has no {name} rows for {describe(title)}: they get no audiences.",))
@@ -155,8 +206,18 @@ def _title_currency(source: str, rows: pl.DataFrame, measured: list[Group], peri
     circulation = next(iter(rows["circulation"].drop_nulls()), None)
     if total and circulation and not FEWEST_PER_COPY <= total / circulation <= MOST_PER_COPY:
         note = f"{source} gives {describe(title)} {total:,.0f} readers and {circulation:,.0f} copies"
-        record += Record(warnings=(f"{note}. Give both in full, not in thousands.",))
+        raise InputError(f'{note}. Give both in full, or head the one that is in thousands like "circulation (000s)".')
     return Currency(audiences, circulation, period, record)
+
+
+def _summed_group(groups: dict[Group, float], measured: list[Group], total: float | None) -> Group | None:
+    """The group that the others add up to, if it is also the stated total or has no readings while they all have."""
+    names, people = list(groups), np.array([list(groups.values())])
+    if len(names) < 3 or not summed_levels(people, place := int(people.argmax()), ROUNDING_GAP):
+        return None
+    if total is not None:
+        return names[place] if abs(people.max() - total) <= ROUNDING_GAP * total else None
+    return names[place] if names[place] not in measured else None
 
 
 def _require_groups(source: str, title: str, measured: list[Group], stated: dict[Group, float]) -> None:

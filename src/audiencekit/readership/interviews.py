@@ -1,18 +1,21 @@
 """Respondent-level rows as checked answers: who was asked each title's screen, and who was shown each cover."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
 from audiencekit.errors import InputError, listed
 from audiencekit.readership.labels import names_total, refuse_first, refuse_repeats
 from audiencekit.record import Dropped, Record
-from audiencekit.tables import Table, TableLike, read_table
+from audiencekit.tables import Source, Table, TableLike, read_table
 
 COLUMNS = ("respondent", "date", "title", "screened_in", "read")
 ISSUE_COLUMNS = ("issue_date", "issue")
+FEWEST_YESES = 20  # with never a no, before that is more than chance
 MOST_GROUPS = 200  # in one breakdown
+CROSS = " × "
 
 _INTERVIEW = ["respondent", "date"]  # someone may be interviewed in several waves
 _SCREEN = [*_INTERVIEW, "title"]
@@ -31,11 +34,23 @@ class Interviews:
     record: Record
 
 
+def breakdown_columns(by: object) -> dict[str, list[str]]:
+    """Each breakdown's name and columns. A list within `by` crosses its columns."""
+    items = [by] if isinstance(by, str) else list(by) if isinstance(by, Iterable) else [by]
+    crossed: list[list[Any]] = [list(item) if isinstance(item, list | tuple) else [item] for item in items]
+    if not all(columns and all(isinstance(name, str) for name in columns) for columns in crossed):
+        raise InputError(f'by is {by!r}. Name columns, as ["gender", "age"], or cross them, as [["gender", "age"]].')
+    return {CROSS.join(columns): columns for columns in crossed}
+
+
 def group_column(breakdown: str) -> str:
     return f"by {breakdown}"
 
 
-def read_interviews(source: TableLike, by: Sequence[str], weight: str | None) -> Interviews:
+def read_interviews(source: TableLike, breakdowns: Mapping[str, list[str]], weight: str | None) -> Interviews:
+    by = list(dict.fromkeys(name for columns in breakdowns.values() for name in columns))
+    if isinstance(source, Source) and source.stated_columns(["weight"], ()).get("weight", "") is None:
+        weight = None
     table = read_table(source, "waves", [*COLUMNS, *by, *([weight] if weight else [])], ISSUE_COLUMNS)
     if not any(map(table.has, ISSUE_COLUMNS)):
         raise InputError(f'{table.name} has no column "issue_date". Add the publication date of each cover shown.')
@@ -62,10 +77,19 @@ def read_interviews(source: TableLike, by: Sequence[str], weight: str | None) ->
     rows = _filled_alike(table, rows, _INTERVIEW, personal, "respondent and date")
     rows = _filled_alike(table, rows, _SCREEN, {"screened_in": "screened_in"}, "respondent, date and title")
 
+    for name in ("title", *by):
+        table.refuse_strays(name)
+    _require_noes(table, rows)
+    for name, columns in breakdowns.items():
+        if len(columns) > 1:
+            groups = rows.select(pl.concat_str(map(group_column, columns), separator=", ")).to_series()
+            _require_few(table, name, groups)
+            rows = rows.with_columns(_coded(groups).alias(group_column(name)))
+
     usable = rows.filter(pl.col("weight") > 0, pl.col("screened_in").is_not_null())
     screens = usable.unique(_SCREEN)
     _require_screened_out(screens, table.name)
-    record = table.record + _record(table.name, rows, usable, by)
+    record = table.record + _record(table.name, rows, usable, list(breakdowns))
     return Interviews(table.name, screens, usable.drop_nulls("issue_date"), record)
 
 
@@ -91,14 +115,18 @@ def _weights(table: Table, column: str | None) -> pl.Series:
 
 def _groups(table: Table, column: str) -> pl.Series:
     groups = table.text(column)
+    _require_few(table, column, groups)
+    refuse_first(table, column, names_total(groups), "That name is kept for a title's total. Give the group another.")
+    return groups
+
+
+def _require_few(table: Table, column: str, groups: pl.Series) -> None:
     names = groups.drop_nulls().unique().sort()
     if not 1 <= len(names) <= MOST_GROUPS:
         raise InputError(
             f'Column "{column}" in {table.name} has {len(names):,} different values ({listed(names, 3) or "blanks"}). '
             f"A breakdown has from 1 to {MOST_GROUPS} groups. Group its values, or leave it out."
         )
-    refuse_first(table, column, names_total(groups), "That name is kept for a title's total. Give the group another.")
-    return groups
 
 
 def _filled_alike(
@@ -110,6 +138,21 @@ def _filled_alike(
         problem = f"An earlier row with the same {sharing} has another value. Make them agree."
         refuse_first(table, column, rows[name] != filled[name], problem)
     return filled
+
+
+def _require_noes(table: Table, rows: pl.DataFrame) -> None:
+    """Unticked boxes are often left blank or left out. Taken as not asked, they would make everyone a reader."""
+    for column, asked in (("screened_in", rows), ("read", rows.filter("screened_in"))):
+        answers = asked.group_by("title").agg(
+            yes=pl.col(column).sum(), no=(~pl.col(column)).sum(), blank=pl.col(column).null_count()
+        )
+        # With no screening question everyone passes, and then no answer is blank.
+        silent = answers.filter(pl.col("yes") >= FEWEST_YESES, (pl.col("blank") > 0) | (column == "read"), no=0)
+        for title in silent["title"].cast(pl.String).sort().head(1):
+            raise InputError(
+                f'{table.name}: nobody ever says no to "{title}" in column "{table.heading(column)}". A blank or a '
+                "missing row counts as not asked, so write 0 or no for everyone who was asked and did not say yes."
+            )
 
 
 def _require_screened_out(screens: pl.DataFrame, source: str) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from audiencekit.errors import InputError, near_match
-from audiencekit.tables import Table, level_key, sort_levels
+from audiencekit.tables import Table, level_key, names_everyone, sort_levels, stray_spellings
 
 SERIES = ["title", "breakdown", "group"]
 ISSUE = [*SERIES, "issue_date"]
@@ -20,12 +20,11 @@ class Group(NamedTuple):
 
 
 TOTAL = Group(None, None)
-_TOTAL_NAMES = {level_key(name) for name in ("total", "all", "all adults", "total adults", "everyone", "overall")}
 
 
 def names_total(labels: pl.Series) -> pl.Series:
     """Where a label is a usual name for everyone. Taken as one group among the others, it would count them twice."""
-    found = [label for label in labels.drop_nulls().unique() if level_key(label) in _TOTAL_NAMES]
+    found = [label for label in labels.drop_nulls().unique() if names_everyone(label)]
     return labels.is_in(found).fill_null(False)
 
 
@@ -33,13 +32,13 @@ def describe(title: str, group: Group = TOTAL) -> str:
     return f'"{title}"' if group == TOTAL else f'"{title}" ({group.breakdown} "{group.group}")'
 
 
-def known_title(option: str, name: object, titles: Sequence[str], source: str = "readings") -> str:
+def known_title(option: str, name: object, titles: Sequence[str]) -> str:
     """The title that an option names, as the files spell it."""
     for title in titles:
         if level_key(title) == level_key(str(name)):
             return title
-    hint = near_match(str(name), titles) or f" Use its spelling in the {source}."
-    raise InputError(f'{option} names "{name}", which is not a title of the {source}.{hint}')
+    hint = near_match(str(name), titles) or " Use the readings' spelling."
+    raise InputError(f'{option} names "{name}", which is not a title of the readings.{hint}')
 
 
 def refuse_first(table: Table, column: str, wrong: pl.Series, problem: str) -> None:
@@ -66,6 +65,19 @@ def read_labels(table: Table, title: str | None = None) -> pl.DataFrame:
     problem = 'Name what the group is part of, such as "gender", in a breakdown column.'
     refuse_first(table, "group", total & totals.select(misnamed).to_series(), problem)
     return labels.with_columns(pl.when(~total).then(pl.col("breakdown", "group")))
+
+
+def refuse_stray_labels(table: Table, labels: pl.DataFrame) -> None:
+    """A slip would start a series of its own, and leave a gap in the real one."""
+    if table.has("title"):
+        table.refuse_strays("title")
+    for column in ("breakdown", "group"):
+        # Titles may each spell a group their own way.
+        rows = labels.drop_nulls(column).group_by("title", column).len().sort("title", column)
+        for names in dict.fromkeys(tuple(part.drop("title").iter_rows()) for part in rows.partition_by("title")):
+            for stray, meant in stray_spellings(dict(names)).items():
+                problem = f'It looks like a slip for "{meant}". Use one spelling.'
+                refuse_first(table, column, labels[column] == stray, problem)
 
 
 def refuse_repeats(table: Table, frame: pl.DataFrame, keys: list[str]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 import polars as pl
 
 from audiencekit.errors import InputError
+from audiencekit.readership.fieldwork import WEEK_END
 from audiencekit.readership.labels import ISSUE, SERIES, describe, in_order, known_title
 from audiencekit.readership.options import Restatement
 from audiencekit.readership.stored import IS_FINAL, former_titles, mean_readings
@@ -13,7 +14,6 @@ from audiencekit.readership.title import LONGEST_PAUSE
 
 LEAST_SILENCE = 4  # weeks without a reading, before a title is taken to have closed
 FEWEST_MATCHES = 3  # issues with the very same readings, which chance does not give
-_SURVEYED = pl.col("issue_date").cast(pl.Int64) + 7 * pl.col("week")
 
 
 def new_names(stated: Mapping[str, str] | None, readings: pl.DataFrame, previous: pl.DataFrame) -> dict[str, str]:
@@ -91,7 +91,7 @@ def refuse_unstated_renames(readings: pl.DataFrame, previous: pl.DataFrame, clos
     # The new name takes over in mid-run, from another in the readings or from one that only the release still has.
     late = issues.filter(pl.col("first") > 1).join(previous, on="title", how="anti")
     stopped = issues.filter(pl.col("last") < pl.col("last").max().over("title")).with_columns(first=pl.col("last") + 1)
-    ends = readings.group_by("title").agg(end=_SURVEYED.max(), start=_SURVEYED.min())
+    ends = readings.group_by("title").agg(end=WEEK_END.max(), start=WEEK_END.min())
     handed = (
         late.join(stopped, on=["issue_date", "first"], suffix="_old")
         .join(ends.select("title", "start"), on="title")
@@ -113,12 +113,12 @@ def refuse_unstated_renames(readings: pl.DataFrame, previous: pl.DataFrame, clos
 
 def silent_titles(readings: pl.DataFrame) -> set[str]:
     """Those that the survey has gone on without, past their last issue's run and for longer than any earlier pause."""
-    issues = readings.group_by("title", "issue_date").agg(end=_SURVEYED.max(), weeks=pl.max("week")).sort("end")
+    issues = readings.group_by("title", "issue_date").agg(end=WEEK_END.max(), weeks=pl.max("week")).sort("end")
     # A lone issue far ahead of the rest may have a mistyped year, and closes nothing.
     steps = pl.col("end").diff().over("title")
     if (latest := issues.filter(steps <= 7 * LONGEST_PAUSE)["end"].max()) is None:
         return set()
-    days = readings.select("title", day=_SURVEYED).unique().sort("day")
+    days = readings.select("title", day=WEEK_END).unique().sort("day")
     pauses = days.group_by("title").agg(pause=pl.col("day").diff().max().clip(7 * LEAST_SILENCE, 7 * LONGEST_PAUSE))
     titles = issues.group_by("title").agg(pl.max("end"), due=pl.max("issue_date").cast(pl.Int64) + 7 * pl.max("weeks"))
     over = titles.join(pauses, on="title").filter(pl.col("end") + pl.col("pause") < latest, pl.col("due") <= latest)

@@ -8,7 +8,7 @@ from numbers import Integral, Real
 import numpy as np
 import polars as pl
 
-from audiencekit.errors import InputError, require_choice
+from audiencekit.errors import InputError, date_range, require_choice
 from audiencekit.readership.labels import describe, known_title
 from audiencekit.readership.readings import MOST_WEEKS
 from audiencekit.readership.stored import IS_FINAL
@@ -17,6 +17,7 @@ from audiencekit.readership.weighting import WEIGHTINGS, Weighting, read_curves
 from audiencekit.record import Record
 from audiencekit.tables import TableLike
 
+LEAST_SAMPLE = 10  # less is 1.500 meant as 1500
 Restate = bool | str | Sequence[str | tuple[str, dt.date | str]]
 
 
@@ -39,11 +40,13 @@ class Restatement:
         return whole | self.names if self.issues else whole
 
 
-def restatement(restate: Restate, previous: pl.DataFrame, names: Mapping[str, str]) -> Restatement:
+def restatement(
+    restate: Restate, previous: pl.DataFrame, measured: Sequence[str], names: Mapping[str, str]
+) -> Restatement:
     """`names` gives each former title's present name."""
     if restate and previous.is_empty():
         raise InputError("restate refits the figures of an earlier release. Give that release as previous.")
-    known = previous["title"].unique().sort().to_list()
+    known = sorted({*previous["title"].unique(), *measured})
     if not isinstance(restate, Sequence | Mapping | set):
         return Restatement(frozenset(known if restate else ()), frozenset())
     titles, issues = set(), set()
@@ -52,7 +55,7 @@ def restatement(restate: Restate, previous: pl.DataFrame, names: Mapping[str, st
             name, day = (item, None) if isinstance(item, str) else (item[0], _day(*item[1:]))
         except (TypeError, ValueError, LookupError):
             raise InputError(f'restate has {item!r}. Give a title, or an issue as ("Title", "2025-06-02").') from None
-        title = known_title("restate", name, [*known, *names], "previous release")
+        title = known_title("restate", name, [*known, *names])
         title = names.get(title, title)
         if day is None:
             titles.add(title)
@@ -70,13 +73,11 @@ def _day(day: object) -> dt.date:
 
 
 def require_sample_size(sample_size: object) -> None:
-    if sample_size is not None and not (isinstance(sample_size, Real) and 1 <= float(sample_size) <= 1e9):
-        raise InputError(f"sample_size is {sample_size!r}. Give the effective sample size of a week, from 1 to 1e9.")
-
-
-def require_seed(seed: object) -> None:
-    if not isinstance(seed, Integral) or int(seed) < 0:
-        raise InputError(f"seed is {seed!r}. Give a whole number, 0 or more.")
+    if sample_size is not None and not (isinstance(sample_size, Real) and LEAST_SAMPLE <= float(sample_size) <= 1e9):
+        raise InputError(
+            f"sample_size is {sample_size!r}. Give the effective sample size of a week, from {LEAST_SAMPLE} to 1e9, "
+            "with no mark between the thousands."
+        )
 
 
 def chosen_weighting(name: str, curve: TableLike | Sequence[float] | None) -> tuple[Weighting, Record]:
@@ -93,14 +94,9 @@ def chosen_weighting(name: str, curve: TableLike | Sequence[float] | None) -> tu
 def base_period(base: Sequence[dt.date | str] | None) -> Period | None:
     if base is None:
         return None
-    try:
-        start, end = map(_day, base)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"base is {base!r}. Give its first and last date, such as 2025-01-01 and 2025-06-30."
-        ) from None
-    if start > end:
-        raise InputError(f"base runs from {start} to {end}. Give the earlier date first.")
+    start, end = date_range("base", base)
+    if start is None or end is None:
+        raise InputError(f"base is {base!r}. Give its first and last date, such as 2025-01-01 and 2025-06-30.")
     return start, end
 
 

@@ -3,16 +3,27 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
-from audiencekit.errors import InputError
-from audiencekit.readership.labels import ISSUE, read_labels, refuse_first, refuse_repeats
+from audiencekit.errors import InputError, listed
+from audiencekit.readership.labels import (
+    ISSUE,
+    SERIES,
+    Group,
+    describe,
+    read_labels,
+    refuse_first,
+    refuse_repeats,
+    refuse_stray_labels,
+)
 from audiencekit.record import Dropped, Record
-from audiencekit.tables import Table, TableLike, read_table
+from audiencekit.tables import Table, TableLike, read_table, summed_levels
 
 MOST_WEEKS = 104
 LONG_COLUMNS = ["read", "week", "title", "issue_date"]
 _WEEK_NAME = re.compile(r"(?:(?:weeks?|wk|w)\.?)?[ _]*(\d+)(?:\.0|(?:st|nd|rd|th)?[ _]*(?:weeks?|wk))?", re.IGNORECASE)
+_FEWEST_SUMS = 6  # readings that must add up, so that chance cannot explain it
 _MOST_VANISHED = 30  # readers in a sample who cannot all be gone a week later by chance
 
 
@@ -33,7 +44,47 @@ def read_readings(source: TableLike, sample_size: float | None) -> tuple[pl.Data
     if blank == len(readings):
         raise InputError(f"There are no readings in {table.name}. Give the share who read each issue in each week.")
     dropped = Dropped.some(table.name, blank, "blank readings, taken as weeks not measured")
-    return readings.drop_nulls("read"), table.record + Record(dropped=dropped)
+    readings, totals = _with_summed_totals(table.name, readings.drop_nulls("read"))
+    return readings, table.record + Record(dropped=dropped) + totals
+
+
+def _with_summed_totals(source: str, readings: pl.DataFrame) -> tuple[pl.DataFrame, Record]:
+    """A group whose sample and readers are the others' together is their total, whatever it is called."""
+    sums = readings.drop_nulls("group").with_columns(readers=pl.col("read") * pl.col("sample_size"))
+    cells = ["title", "breakdown", "issue_date", "week"]
+    sizes = sums.group_by(SERIES).agg(pl.sum("sample_size")).sort(SERIES)
+    doubted = sizes.filter(pl.len().over(cells[:2]) > 2, pl.col("sample_size") == pl.max("sample_size").over(cells[:2]))
+    doubted = doubted.filter(pl.len().over(cells[:2]) == 1).select(*cells[:2], largest="group")
+    record = Record()
+    for (title, breakdown, largest), rows in sums.join(doubted, on=cells[:2]).group_by(*cells[:2], "largest"):
+        names, group = np.unique(rows["group"].to_numpy(), return_inverse=True)
+        cell = rows.select(pl.struct(cells[2:]).rank("dense") - 1).to_series().to_numpy()
+        amounts = np.zeros((2, cell.max() + 1, len(names)))
+        amounts[:, cell, group] = rows.select("sample_size", "readers").to_numpy().T
+        place = names.tolist().index(largest)
+        # Samples of 25, 50 and 25 add up by design. Only a total's readers do so in every week too.
+        if len(rows) < _FEWEST_SUMS * len(names) or not (
+            parts := summed_levels(amounts.reshape(-1, len(names)), place, 0.03)
+        ):
+            continue
+        own = (
+            pl.col("title").eq(title) & pl.col("breakdown").eq_missing(breakdown) & pl.col("group").eq_missing(largest)
+        )
+        if len(parts) < len(names) - 1:
+            raise InputError(
+                f"In {source}, {describe(title, Group(breakdown, largest))} is {listed(names[parts])} together. "
+                "The groups of a breakdown must not overlap: give it a breakdown of its own, or remove it."
+            )
+        readings = readings.with_columns(pl.when(~own).then(pl.col("breakdown", "group")), summed=own).sort(
+            "summed", maintain_order=True
+        )
+        readings = readings.unique([*ISSUE, "week"], keep="first", maintain_order=True).drop("summed")
+        record += Record(
+            adjustments=(
+                f'In {source}, {breakdown} "{largest}" is the sum of the other groups, and is taken as the total.',
+            )
+        )
+    return readings, Record(adjustments=tuple(sorted(set(record.adjustments))))
 
 
 def whole_weeks(table: Table, column: str, *, required: bool) -> pl.Series:
@@ -56,6 +107,7 @@ def _long(table: Table, sample_size: float | None) -> pl.DataFrame:
         sample_size=_sample_sizes(table, sample_size, shares.is_not_null()),
     )
     refuse_repeats(table, readings, [*ISSUE, "week"])
+    refuse_stray_labels(table, readings)
     return readings
 
 
@@ -79,6 +131,7 @@ def _wide(table: Table, weeks: dict[str, int], sample_size: float | None) -> pl.
         issue_date=table.dates("issue_date", required=True), sample_size=_sample_sizes(table, sample_size, measured)
     )
     refuse_repeats(table, issues, ISSUE)
+    refuse_stray_labels(table, issues)
     return pl.concat(
         issues.with_columns(week=pl.lit(week, pl.Int64), read=shares[name]) for name, week in weeks.items()
     )

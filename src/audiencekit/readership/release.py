@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from audiencekit.errors import listed
-from audiencekit.readership.labels import ISSUE, SERIES, in_order
+from audiencekit.errors import InputError, listed
+from audiencekit.readership.labels import ISSUE, SERIES, describe, in_order
 from audiencekit.readership.options import Restatement
 from audiencekit.readership.stored import AUDIENCE_COLUMNS, IS_FINAL, SCHEMA
 from audiencekit.record import Record
@@ -21,6 +21,7 @@ def carry_forward(
     fresh: pl.DataFrame, previous: pl.DataFrame, restatement: Restatement, closed: Iterable[str]
 ) -> tuple[pl.DataFrame, Record]:
     """This week's table. A final figure gives way only to a restatement of it."""
+    _refuse_lost_titles(fresh.filter(~restatement.covers), previous)
     # A closed title that has left the readings keeps its last estimates.
     ended = pl.col("title").is_in(list({*closed} - {*fresh["title"].unique()}))
     previous = previous.with_columns(status=pl.when(ended).then(pl.lit("final")).otherwise("status"))
@@ -32,11 +33,6 @@ def carry_forward(
     restated = usable.filter(restatement.covers)
     standing = _with_first_audiences(_not_covered(kept, restated), usable)
     new = pl.concat([restated, _not_covered(usable.filter(~restatement.covers), standing)])
-    count = sum(rows.select(IS_FINAL.sum()).item() for rows in (standing, new))
-    rows = [
-        standing.with_columns(pl.col("final_rows").clip(upper_bound=count)),
-        new.with_columns(final_rows=pl.lit(count, pl.Int64)),
-    ]
     found = {
         **_restatement_gaps(restated, kept.filter(restatement.covers)),
         **_changed_terms(fresh.filter(~restatement.covers), previous.filter(~restatement.covers)),
@@ -47,8 +43,22 @@ def carry_forward(
         "Give all of an issue's readings": weeks.filter(pl.col("weeks") < pl.col("weeks_before"))["title"],
     }
     warnings = tuple(f"{what}: {listed(names)}." for what, titles in found.items() if (names := sorted(set(titles))))
-    table = in_order(pl.concat(part.select(SCHEMA.names()) for part in rows))
+    table = in_order(pl.concat(part.select(SCHEMA.names()) for part in (standing, new)))
+    table = table.with_columns(series_rows=pl.min_horizontal("series_rows", pl.len().over(SERIES)))
     return table, Record(adjustments=_adjustments(new), warnings=warnings)
+
+
+def _refuse_lost_titles(fresh: pl.DataFrame, previous: pl.DataFrame) -> None:
+    """A file cut off between two titles looks whole, but for the last ones' issues that should long be final."""
+    if previous.is_empty():
+        return
+    due = pl.col("issue_date") + pl.duration(weeks=pl.col("final_week") + 1) <= pl.lit(previous["issue_date"].max())
+    old = fresh.filter(IS_FINAL, due, pl.col("title") > pl.lit(previous["title"].max())).select(_DATED).unique()
+    for title in old.filter(pl.len().over("title") > 2)["title"].sort().head(1):
+        raise InputError(
+            f"The previous release ends before {describe(title)}, whose issues were final by then, so it may be cut "
+            f'short. If the title is a new one, give --restate-only "{title}" (in Python, restate=["{title}"]).'
+        )
 
 
 def _weeks_against(fresh: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:

@@ -54,8 +54,9 @@ class Run:
 
         reasons = [f"{describe(name, group)}: {reason}" for name, group, reason in skipped]
         if not estimates:
-            raise InputError(f"No title of the readings ({source}) can be estimated. {listed(reasons, 3)}.")
-        record += Record(
+            why = listed(reasons, 3) or "No issue has been surveyed for a whole week"
+            raise InputError(f"No title of the readings ({source}) can be estimated. {why}.")
+        record = replace(record, adjustments=tuple(dict.fromkeys(record.adjustments))) + Record(
             dropped=Dropped.some(source, late, "readings after their title's final week"),
             warnings=(
                 *_not_estimated(reasons),

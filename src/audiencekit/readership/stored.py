@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError
-from audiencekit.readership.labels import ISSUE, describe, read_labels, refuse_first, refuse_repeats
+from audiencekit.readership.labels import ISSUE, SERIES, Group, describe, read_labels, refuse_first, refuse_repeats
 from audiencekit.readership.readings import MOST_WEEKS, whole_weeks
 from audiencekit.record import Record
 from audiencekit.stats.arrays import FloatArray
@@ -21,7 +21,7 @@ _INDEX_COLUMNS = ("raw_index", "index", "index_low", "index_high")
 _ADDED_IN_2: dict[str, pl.DataType] = {
     **dict.fromkeys(("period_start", "period_end"), pl.Date()),
     **dict.fromkeys(("mean_read", "former_titles", "breaks"), pl.String()),
-    "final_rows": pl.Int64(),
+    "series_rows": pl.Int64(),
 }
 SCHEMA = pl.Schema(
     {
@@ -100,10 +100,11 @@ def read_release(source: TableLike) -> tuple[pl.DataFrame, Record]:
         format_version=FORMAT_VERSION,
     )
     refuse_first(table, "status", ~release["status"].is_in(["final", "provisional"]), _AS_WRITTEN)
-    release = _from_first_format(table.name, release) if first_format else _with_added_columns(table, release)
+    release = _from_first_format(release) if first_format else _with_added_columns(table, release)
     for name, pattern in _TEXTS.items():
         refuse_first(table, name, ~release[name].str.contains(pattern), _AS_WRITTEN)
     refuse_repeats(table, release, ISSUE)
+    _require_whole(table.name, release)
     return release.select(pl.col(name).cast(kind) for name, kind in SCHEMA.items()), table.record
 
 
@@ -111,29 +112,37 @@ def _with_added_columns(table: Table, release: pl.DataFrame) -> pl.DataFrame:
     release = release.with_columns(
         *(table.dates(name) for name in ("period_start", "period_end")),
         *(table.text(name) for name in ("mean_read", "former_titles", "breaks")),
-        final_rows=table.numbers("final_rows", minimum=0).clip(0, 1e15),
+        series_rows=table.numbers("series_rows", minimum=0).clip(0, 1e15),
     )
     refuse_first(table, "period_end", release["period_start"].is_null() != release["period_end"].is_null(), _AS_WRITTEN)
-    found, written = release.select(IS_FINAL.sum(), pl.max("final_rows")).row(0)
-    if found < (written or 0):
+    # Each row has the count from when it was written, which takes in the later issues then in the field.
+    counts = release.group_by(SERIES, maintain_order=True).agg(pl.len(), pl.max("series_rows"))
+    for title, *group, found, written in counts.filter(pl.col("len") < pl.col("series_rows")).head(1).iter_rows():
         raise InputError(
-            f"{table.name} is cut short: it was written with {written:,.0f} final rows, and has {found:,}. "
-            f'{_AS_WRITTEN} If rows were taken out on purpose, blank its column "final_rows".'
+            f"{table.name} is cut short: {describe(title, Group(*group))} had {written:,.0f} rows, and has {found:,}. "
+            f'{_AS_WRITTEN} If rows were taken out on purpose, blank its column "series_rows".'
         )
     return release
 
 
-def _from_first_format(source: str, release: pl.DataFrame) -> pl.DataFrame:
-    """Format 1 has no count of its rows, and does not say whether its base was stated."""
+def _require_whole(source: str, release: pl.DataFrame) -> None:
+    """Every base that no period chose has its issues, and every breakdown its groups."""
     day, start, end = pl.col("issue_date"), pl.col("base_start"), pl.col("base_end")
     final = release.filter(IS_FINAL)
-    bases = final.select("title", "base_start", "base_end", "base_issues").unique()
-    counted = bases.join(final.select("title", day).unique(), on="title").group_by(bases.columns)
+    bases = (
+        final.filter(pl.col("period_start").is_null()).select("title", "base_start", "base_end", "base_issues").unique()
+    )
+    counted = bases.join(release.select("title", day).unique(), on="title").group_by(bases.columns)
     short = counted.agg(found=day.is_between(start, end).sum()).filter(pl.col("found") < pl.col("base_issues"))
     sums = final.drop_nulls("audience").group_by("title", day, "breakdown").agg(pl.sum("audience"))
     uneven = sums.filter(pl.col("audience") < 0.98 * pl.col("audience").max().over("title", day))
     for title in sorted({*short["title"], *uneven["title"]})[:1]:
         raise InputError(f"{source} is cut short: final rows of {describe(title)} are missing. {_AS_WRITTEN}")
+
+
+def _from_first_format(release: pl.DataFrame) -> pl.DataFrame:
+    """Format 1 does not say whether its base was stated."""
+    day, start, end = pl.col("issue_date"), pl.col("base_start"), pl.col("base_end")
     # A base that leaves out final issues is what the currency was tied to, unless a young chain just began with it.
     first, last = (edge(day.filter(IS_FINAL)).over("title") for edge in (pl.Expr.min, pl.Expr.max))
     chosen = (first < start) | ((last > end) & (pl.col("base_issues") >= FEWEST_BASE_ISSUES))

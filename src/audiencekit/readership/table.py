@@ -43,7 +43,7 @@ def issue_table(
         flag=pl.lit(pl.Series(FLAGS)).gather(pl.col("flag")),
         method=pl.lit(method),
         weighting=pl.lit(weighting),
-        **dict.fromkeys(("former_titles", "breaks", "final_rows")),
+        **dict.fromkeys(("former_titles", "breaks", "series_rows")),
         format_version=FORMAT_VERSION,
     )
     return table.select(*(pl.col(name).cast(kind) for name, kind in SCHEMA.items()), "raked", "filled")

@@ -16,7 +16,6 @@ DateArray = NDArray[np.datetime64]
 Period = tuple[dt.date, dt.date]
 
 LONGEST_PAUSE = 26  # weeks
-FULL_WEEK = 0.9  # of an issue's usual sample; six days of seven are less
 MOST_ISSUES = 3_000
 MOST_WORK = 10_000_000  # series × issues × weeks², which is what the fit's memory grows with
 
@@ -56,10 +55,7 @@ class Title:
         final_week = final_week or _usual_last_week(measured, starts[:, None] + weeks)
         last = (measured * weeks)[:, :final_week].max(1)
         days = dates.astype(np.int64)
-        if "surveyed_to" in readings.columns:
-            surveyed = np.asarray(readings["surveyed_to"].to_physical().max())
-        else:
-            surveyed = _surveyed_to(days, sizes.max(0))
+        surveyed = _surveyed_to(days, days + 7 * (measured * weeks).max(1))
         final = _final(days + 7 * final_week <= surveyed, last, final_week)
         names = tuple(Group(*row) for row in groups.iter_rows())
         kept = np.flatnonzero(last)
@@ -107,14 +103,8 @@ def _calendar_weeks(dates: DateArray) -> IntArray:
     return (dates.astype(np.int64) + 3) // 7
 
 
-def _surveyed_to(days: IntArray, sizes: FloatArray) -> IntArray:
-    """For each issue, the first day that is not known to have been surveyed. `sizes` are issues × weeks."""
-    issues, last = np.arange(len(days)), sizes.shape[1] - (sizes[:, ::-1] > 0).argmax(1)
-    earlier = np.where(sizes > 0, sizes, np.inf)
-    earlier[issues, last - 1] = np.inf
-    usual = np.minimum(earlier.min(1), np.median(sizes[sizes > 0]))
-    # A latest reading on a short sample is of a week that is still under way.
-    ends = days + 7 * last - 6 * (sizes[issues, last - 1] < FULL_WEEK * usual)
+def _surveyed_to(days: IntArray, ends: IntArray) -> IntArray:
+    """For each issue, the first day that is not known to have been surveyed. `ends` are those of its own readings."""
     if len(days) > 1 and days[-1] - ends[:-1].max() > 7 * LONGEST_PAUSE:
         # A lone issue so late may have a mistyped year, and figures that become final are frozen.
         return np.append(np.full(len(days) - 1, ends[:-1].max()), ends[-1])

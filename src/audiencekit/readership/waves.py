@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from audiencekit.errors import InputError
-from audiencekit.readership.interviews import Interviews, group_column, read_interviews
+from audiencekit.readership.interviews import Interviews, breakdown_columns, group_column, read_interviews
 from audiencekit.readership.labels import SERIES
 from audiencekit.readership.readings import MOST_WEEKS
 from audiencekit.record import Dropped, Record
@@ -22,18 +22,19 @@ class Waves:
     Args:
         data: `respondent`, `date` (of the interview), `title`, `screened_in`, `issue_date` (or `issue`) and `read`.
             Someone who failed a title's screen needs only one row for it, with no issue.
-        by: Columns of demographics. Each becomes a breakdown, beside the title's total.
+        by: Columns of demographics. Each becomes a breakdown, beside the title's total. A list among them, as in
+            [["gender", "age"]], is one breakdown by all its columns together.
         weight: The column of respondents' weights, or None to count everyone equally.
     """
 
     data: TableLike
-    by: Sequence[str] = ()
+    by: Sequence[str | Sequence[str]] = ()
     weight: str | None = "weight"
 
 
 def reduce_waves(waves: Waves) -> tuple[pl.DataFrame, Record]:
     """The share who have read each issue in each week since publication, for each title's total and groups."""
-    by = list(dict.fromkeys([waves.by] if isinstance(waves.by, str) else waves.by))
+    by = breakdown_columns(waves.by)
     interviews = read_interviews(waves.data, by, waves.weight)
     dated = interviews.covers.with_columns(week=(pl.col("date") - pl.col("issue_date")).dt.total_days() // 7 + 1)
     covers = dated.filter(pl.col("week").is_between(1, MOST_WEEKS))

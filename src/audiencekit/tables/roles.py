@@ -35,6 +35,11 @@ ROLES = {
     "date": Role("date", _word("date|timestamp|datetime|datum") + "|day|(event )?time", moves_figures=False),
     "population": Role("population|pop|universe"),
     "title": Role("title|magazine|publication", "(title|magazine|publication) ?(name|id|code)"),
+    "start": Role("(period )?start( date)?|(date |valid )?from", _word("start|starts|begin|from|first issue")),
+    "end": Role("(period )?end( date)?|(date |valid )?(to|until)", _word("end|ends|until|last issue") + "|.* to"),
+    "final_week": Role("final ?week", "(final|last) (week|wk)s?( .*)?"),
+    "breakdown": Role("breakdowns?", "demographics?|dimension|variable"),
+    "group": Role("groups?", "(sub|target |demo |audience )groups?|segment|target|demo"),
     "sample_size": Role("sample ?size", _word("sample|ess") + "|(effective |unweighted )?(n|base)"),
 }
 ROLES["respondent"] = ROLES["person"]
