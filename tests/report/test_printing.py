@@ -106,7 +106,7 @@ def test_without_a_census_there_are_no_people_or_impressions(printed):
 def test_levels_print_as_typed_and_deir_shows_its_working(printed, bare, awkward):
     text = printed(bare, "<b>$kind$")
     assert all(f"\n{level} " in text for level in awkward)
-    assert re.search(rf"D0: .* {bare.weights['D0']:.2f}", text)
+    assert re.search(rf"D0 +D2 +D3\n[- ]+\n *{bare.weights['D0']:.2f}", text)
 
 
 def test_control_characters_are_spelt_out(printed):

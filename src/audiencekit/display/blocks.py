@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from audiencekit.display.charts import Chart
 from audiencekit.display.styles import ENDS, Style, figure_name, style_of, writer
@@ -25,22 +26,13 @@ class Column:
 class Vocabulary:
     """How one job heads and styles the columns that mean the same in all of its tables."""
 
-    names: Mapping[Style, str] = field(default_factory=dict)  # with spaces between
+    names: Mapping[Style, str] = field(default_factory=dict)  # with spaces between, and * for any letters
     headings: Mapping[str, str] = field(default_factory=dict)  # any other is the name, with spaces and a capital
 
-    def __call__(
-        self,
-        name: str,
-        heading: str = "",
-        style: Style | None = None,
-        *,
-        interval: bool = False,
-        spare: bool = False,
-        words: Callable[[str], str] | None = None,
-    ) -> Column:
+    def __call__(self, name: str, heading: str = "", style: Style | None = None, **rest: Any) -> Column:
         heading = heading or self.headings.get(name, name.replace("_", " ").capitalize())
-        usual = (style for style, names in self.names.items() if name in names.split())
-        return Column(name, heading, style or next(usual, Style.NUMBER), interval, spare, words)
+        usual = (style for style, names in self.names.items() for each in names.split() if fnmatchcase(name, each))
+        return Column(name, heading, style or next(usual, Style.NUMBER), **rest)
 
     def each(self, names: str, *, interval: bool = False, spare: bool = False) -> list[Column]:
         return [self(name, interval=interval, spare=spare) for name in names.split()]

@@ -67,13 +67,6 @@ class Lines(Chart):
 
 
 @dataclass(frozen=True)
-class Scatter(Chart):
-    """One series against the places, on the same scale, with the line on which the two are equal."""
-
-    note: str = ""
-
-
-@dataclass(frozen=True)
 class Simplex(Chart):
     """Places that are weights on the second and third `corners`, shaded by one series, with the `chosen` one ringed."""
 

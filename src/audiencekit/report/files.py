@@ -47,9 +47,8 @@ def save(
     if not isinstance(result, Result):
         name = type(result).__name__
         raise InputError(f"A {name} cannot be saved. Give the result itself, and choose its table with table=.")
-    view = View.checked(
-        breakdowns, targets, table, up_to=up_to, schedule=schedule, schedule_by=schedule_by, curve=curve
-    )
+    rest: dict[str, Any] = {"up_to": up_to, "schedule": schedule, "schedule_by": schedule_by, "curve": curve}
+    view = View.checked(breakdowns, targets, table, **rest)
     save_view(result._presenter(view), Path(path))
 
 
@@ -60,10 +59,10 @@ def save_view(presenter: Presenter[Any, Any], path: Path) -> None:
     check_destination(path, (Path(source) for source in inputs if isinstance(source, str | PathLike)))
     view.require_taken(presenter.listed("workbook") if renderer else [presenter.asked], presenter.tables.values())
     if renderer is None:
-        return write_table(presenter.frame(presenter.asked), path)
-    with written_whole(path) as draft:
-        resolve_name(renderer)(presenter.report(), draft)
-    return None
+        write_table(presenter.frame(presenter.asked), path)
+    else:
+        with written_whole(path) as draft:
+            resolve_name(renderer)(presenter.report(), draft)
 
 
 def check_destination(path: Path, inputs: Iterable[Path]) -> None:

@@ -97,9 +97,8 @@ class Presenter(Generic[R, T]):
 
     def sheet(self, table: T) -> Sheet:
         about = ". ".join([table.about, *self.notes(table)])
-        return Sheet(
-            table.sheet or table.name.capitalize(), about, partial(self.frame, table), partial(self.style, table)
-        )
+        name = table.sheet or table.name.capitalize()
+        return Sheet(name, about, partial(self.frame, table), partial(self.style, table))
 
     def style(self, table: T, name: str) -> Style:
         return next((column for column in table.columns if column.name == name), self.column(name)).style

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 Breakdown = tuple[str, ...]
 Place = Literal["printout", "page", "workbook"]
+EVERYWHERE: tuple[Place, ...] = ("printout", "page", "workbook")
 _FLAGS = {"breakdowns": "by", "targets": "target"}
 
 

@@ -8,8 +8,8 @@ import polars as pl
 from audiencekit.display.blocks import Block, Finding, Section, Table, Text, Tiles
 from audiencekit.display.styles import ENDS, Style, in_words
 from audiencekit.reach.present import charts
-from audiencekit.reach.present.grouping import MOST_CHARTED, groupings
 from audiencekit.reach.present.presenter import ReachPresenter, in_points
+from audiencekit.reach.present.table import MOST_CHARTED, groupings
 from audiencekit.reach.present.wording import BRACKETS, FIGURES, column
 from audiencekit.reach.results.reach_fit import ReachFit
 

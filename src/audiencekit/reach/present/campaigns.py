@@ -1,6 +1,5 @@
 """Many campaigns, in the layout of the reach paper's Table 2.1."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -13,9 +12,8 @@ from audiencekit.display.styles import ENDS, Style, counted
 from audiencekit.reach.present import charts
 from audiencekit.reach.present.campaign import OneCampaign
 from audiencekit.reach.present.evidence import COMPARE, verdicts
-from audiencekit.reach.present.grouping import MOST_CHARTED
-from audiencekit.reach.present.presenter import ReachPresenter, in_points
-from audiencekit.reach.present.table import ReachTable
+from audiencekit.reach.present.presenter import ReachPresenter, attributed, in_points
+from audiencekit.reach.present.table import MOST_CHARTED, ReachTable
 from audiencekit.reach.present.wording import BRACKETS, CAMPAIGN, column, method_title
 from audiencekit.reach.results.campaign_reach import CampaignReach
 from audiencekit.reach.results.comparison import comparison_table
@@ -85,13 +83,9 @@ class ManyCampaigns(ReachPresenter[CampaignReach]):
         *findings, overview = self.digest()
         assert isinstance(overview, Table)
         fitted = overview.frame.drop_nulls("incremental")
-        drawn = [
-            chart(fitted, ["campaign"]) for chart in (charts.incremental, charts.split) if len(fitted) <= MOST_CHARTED
-        ]
-        links = [
-            f"campaign-{row}" if name in self.fits else None for row, name in enumerate(overview.frame["campaign"], 1)
-        ]
-        return [*findings, *drawn, replace(overview, links=links)]
+        drawn = [charts.incremental(fitted, ["campaign"]), charts.split(fitted, ["campaign"])]
+        links = [*(f"campaign-{row + 1}" for row in range(len(self.fits))), *(None for _ in self.result.failures)]
+        return [*findings, *(drawn if len(fitted) <= MOST_CHARTED else ()), replace(overview, links=links)]
 
     def sections(self) -> list[Section]:
         in_full = len(self.fits) <= MOST_IN_FULL
@@ -113,9 +107,8 @@ class ManyCampaigns(ReachPresenter[CampaignReach]):
 
         def row(fit: ReachFit) -> pl.DataFrame:
             found = comparison_table(fit.campaign.data, {fit.method: fit.tabulator}, fit.groups()).rows(named=True)
-            return pl.DataFrame(
-                [{each["method"] + end: each["incremental" + end] for each in found for end in ("", *ENDS)}]
-            )
+            figures = {each["method"] + end: each["incremental" + end] for each in found for end in ("", *ENDS)}
+            return pl.DataFrame([figures])
 
         titles = {method.name: method.title} | {name: method_title(name) for name in ("direct", "random_duplication")}
         columns = [CAMPAIGN, *(column(name, title, Style.SHARE, interval=True) for name, title in titles.items())]
@@ -130,9 +123,8 @@ class ManyCampaigns(ReachPresenter[CampaignReach]):
         for table in one.listed("page" if in_full else "printout"):
             if table.many == "each" and table.places and one.has(table):
                 tables[table.name.capitalize()] = shown = one.grouped(table)
-                drawn += [each for each in table.charts(one.fit, shown.frame, self.view) if isinstance(each, Chart)][
-                    -1:
-                ]
+                blocks = table.charts(one.fit, shown.frame, self.view)
+                drawn += [block for block in blocks if isinstance(block, Chart)][-1:]
         folded = [replace(each, caption=name, folded=True) for name, each in tables.items() if isinstance(each, Table)]
         return [*one.findings(), *(drawn if in_full else drawn[:1]), verdicts(one.fit.diagnostics.checks), *folded]
 
@@ -140,26 +132,16 @@ class ManyCampaigns(ReachPresenter[CampaignReach]):
         return [*super().method(), Facts([term for table in self.listed("workbook") for term in table.terms])]
 
     def record(self, *, private: bool = False) -> Record:
-        """With what was done to each campaign. A note that they all share is given once, without their names."""
+        """With what was done to each campaign."""
         record, own = super().record(), {name: fit.record for name, fit in self.fits.items()}
         if not private:
             kept = [text for text in record.warnings if not any(why in text for why in self.result.failures.values())]
             failed = (f'Campaign "{name}" could not be estimated.' for name in self.result.failures)
             record = replace(record, warnings=(*kept, *failed))
-        times = Counter(note for part in own.values() for note in {*part.dropped, *part.adjustments, *part.warnings})
-        for name, part in own.items():
-            tag = {
-                note: "" if times[note] == len(own) else f"{name}: "
-                for note in (*part.dropped, *part.adjustments, *part.warnings)
-            }
-            record += Record(
-                part.inputs,
-                tuple(replace(dropped, source=tag[dropped] + dropped.source) for dropped in part.dropped),
-                tuple(tag[note] + note for note in part.adjustments),
-                tuple(tag[note] + note for note in part.warnings),
-                {f"{key} ({name})": part.options[key] for key in _OWN_OPTIONS if key in part.options},
-            )
-        lists: dict[str, Any] = {
-            name: tuple(dict.fromkeys(notes)) for name, notes in vars(record).items() if isinstance(notes, tuple)
-        }
-        return replace(record, **lists)
+        inputs = dict.fromkeys(source for part in (record, *own.values()) for source in part.inputs)
+        notes: dict[str, Any] = {"inputs": tuple(inputs)}
+        for kind in ("dropped", "adjustments", "warnings"):
+            said = attributed({name: getattr(part, kind) for name, part in own.items()})
+            notes[kind] = tuple(dict.fromkeys([*getattr(record, kind), *said]))
+        options = {f"{key} ({name})": own[name].options.get(key) for name in own for key in _OWN_OPTIONS}
+        return replace(record, **notes) + Record.of_options(**options)

@@ -25,7 +25,7 @@ _CURVES = {
     "incremental": ("Incremental", ink.VERMILION, "D"),
     "gain": ("Gain from online", ink.VERMILION, "D"),
 }
-_MARKS = [(ink.VERMILION, "o"), (ink.BLUE, "s"), (ink.GREEN, "^"), (ink.ORANGE, "v"), (ink.PURPLE, "P"), (ink.SKY, "X")]
+_MARKS = list(zip((ink.VERMILION, ink.BLUE, ink.GREEN, ink.ORANGE, ink.PURPLE, ink.SKY), "os^vPX", strict=True))
 
 
 def _rows(title: str, table: "pl.DataFrame", labels: Sequence[str]) -> tuple[str, list[str]]:
@@ -56,17 +56,8 @@ def methods(fit: "ReachFit", table: "pl.DataFrame", labels: Sequence[str]) -> Ch
     marks = {name: _MARKS[place % len(_MARKS)] for place, name in enumerate(fitted)}
     if not labels:
         names = table["method"]
-        series = [
-            Series.of(
-                "",
-                table,
-                "incremental",
-                *marks.get(name, (ink.MUTED, "D")),
-                where=names == name,
-                hollow=name == "direct",
-            )
-            for name in names
-        ]
+        looks = {name: marks.get(name, (ink.MUTED, "D")) for name in names}
+        series = [Series.of("", table, "incremental", *looks[n], where=names == n, hollow=n == "direct") for n in names]
         axis = "Everyone, with 95% intervals" if table["incremental_low"].is_not_null().any() else "Everyone"
         titles = [fitted[name].title if name in fitted else method_title(name) for name in names]
         return Ranges("Incremental reach by method", titles, series, axis)

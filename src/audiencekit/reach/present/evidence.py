@@ -1,21 +1,19 @@
 """The tables that say how far to trust the estimate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from audiencekit.display.blocks import Block, Table, Text, Verdicts
 from audiencekit.display.styles import Style
 from audiencekit.reach.present import charts
-from audiencekit.reach.present.grouping import MOST_CHARTED, groupings
-from audiencekit.reach.present.table import GROUPED, ReachTable
+from audiencekit.reach.present.table import GROUPED, MOST_CHARTED, ReachTable, groupings
 from audiencekit.reach.present.wording import CAMPAIGN, column, method_title, sentence
-from audiencekit.report.view import View
+from audiencekit.report.view import EVERYWHERE, View
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from audiencekit.reach.results.campaign_reach import CampaignReach
     from audiencekit.reach.results.reach_fit import ReachFit
 
 BEST_OF_SEARCH = 15
@@ -36,6 +34,7 @@ _UNMATCHED = (
     " the panel's own TV reach, so a gap between the two sets is expected."
 )
 _BEFORE_MATCHING = "These segments are from before TV reach was matched to the official figure."
+_TIMES = column("gain", "Times as many", Style.HUNDREDTHS)
 
 
 def _is_deir(fit: "ReachFit") -> bool:
@@ -52,9 +51,8 @@ def _method_charts(fit: "ReachFit", everyone: "pl.DataFrame", view: View) -> Ite
 
 def _with_own_title(fit: "ReachFit", table: Table) -> list[Block]:
     """The fit's own method need not be a listed one."""
-    return [
-        replace(table, frame=table.frame.with_columns(table.frame["method"].replace(fit.method.name, fit.method.title)))
-    ]
+    names = table.frame["method"].replace(fit.method.name, fit.method.title)
+    return [replace(table, frame=table.frame.with_columns(names))]
 
 
 def verdicts(checks: "pl.DataFrame") -> Verdicts:
@@ -68,7 +66,7 @@ def verdicts(checks: "pl.DataFrame") -> Verdicts:
     return Verdicts(found)
 
 
-def _grades(campaigns: "CampaignReach", table: Table) -> Iterator[Block]:
+def _grades(campaigns: object, table: Table) -> Iterator[Block]:
     wide, columns = table.frame.select("campaign").unique(maintain_order=True), [CAMPAIGN]
     for place, rows in enumerate(table.frame.partition_by("check")):
         ratio, grade = f"ratio{place}", f"grade{place}"
@@ -81,18 +79,12 @@ def _grades(campaigns: "CampaignReach", table: Table) -> Iterator[Block]:
     yield Table(wide, columns, _RATIOS)
 
 
-def _with_weights(fit: "ReachFit", table: Table) -> list[Block]:
+def _with_weights(fits: Mapping[str, "ReachFit"], table: Table) -> list[Block]:
     import polars as pl
 
-    rows = pl.DataFrame([{"data_set": f"{name}: {_DATA_SETS[name]}", "weight": w} for name, w in fit.weights.items()])
-    return [Table(rows, column.whole(rows.columns)), replace(table, caption=_SEGMENTS)]
-
-
-def _with_all_weights(campaigns: "CampaignReach", table: Table) -> list[Block]:
-    import polars as pl
-
-    rows = campaigns.each(lambda fit: pl.DataFrame([fit.weights]))
-    return [Table(rows, column.whole(rows.columns), "Weights of the data sets."), replace(table, caption=_SEGMENTS)]
+    rows = pl.DataFrame([{"campaign": name, **fit.weights} for name, fit in fits.items()])
+    key = "; ".join(f"{name} is {_DATA_SETS[name]}" for name in rows.columns[1:])
+    return [Table(rows, column.whole(rows.columns), f"Weights: {key}."), replace(table, caption=_SEGMENTS)]
 
 
 def _best_of_search(result: object, table: Table) -> list[Block]:
@@ -123,21 +115,17 @@ SEGMENTS = ReachTable(
     [column("segment", style=Style.TEXT), *column.each("incremental population panelists")],
     compute=lambda fit: fit.segments,
     available=_is_deir,
-    places=("printout", "page", "workbook"),
+    places=EVERYWHERE,
     title="DEIR's weights and segments",
     notes=lambda fit: [_BEFORE_MATCHING] if fit.official.reach else [],
-    show=_with_weights,
-    show_many=_with_all_weights,
+    show=lambda fit, table: _with_weights({"": fit}, table),
+    show_many=_with_weights,
     charts=lambda fit, frame, view: [charts.weights(fit.cross_validation, fit.weights), Text(_SIMPLEX)],
-    terms=[(name, f"The data set that is {words}.") for name, words in _DATA_SETS.items()],
 )
 CROSS_VALIDATION = ReachTable(
     "cross-validation",
     "DEIR's error at each tree size and set of weights",
-    [
-        *column.each("leaves D0 D1 D2 D3 complexity error"),
-        column("excess", "Above the least, per million", Style.WHOLE),
-    ],
+    [*column.each("leaves D0 D1 D2 D3 complexity error"), column("excess", "Excess per million", Style.WHOLE)],
     compute=lambda fit: fit.cross_validation,
     available=_is_deir,
     places=["workbook"],
@@ -150,7 +138,7 @@ CHECKS = ReachTable(
     "checks",
     "The two assumptions behind borrowing, graded",
     compute=lambda fit: fit.diagnostics.checks,
-    places=("printout", "page", "workbook"),
+    places=EVERYWHERE,
     many="together",
     title="Assumptions",
     introduction="Borrowing from a second source can rest on two assumptions. A ratio of 1 means that one"
@@ -162,10 +150,7 @@ CHECKS = ReachTable(
 GAIN = ReachTable(
     "gain",
     "The effective sample size gained",
-    [
-        *column.each("breakdown effective_panelists equivalent_panelists"),
-        column("gain", "Times as many", Style.HUNDREDTHS),
-    ],
+    [*column.each("breakdown effective_panelists equivalent_panelists"), _TIMES],
     compute=lambda fit: fit.diagnostics.gain,
     available=lambda fit: fit.settings.intervals,
     many="asked",

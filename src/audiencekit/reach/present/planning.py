@@ -8,6 +8,7 @@ from audiencekit.display.styles import Style, in_words
 from audiencekit.reach.present import charts
 from audiencekit.reach.present.table import GROUPED, ReachTable
 from audiencekit.reach.present.wording import column, medium_title
+from audiencekit.report.view import EVERYWHERE
 
 if TYPE_CHECKING:
     from audiencekit.reach.results.reach_fit import ReachFit
@@ -17,6 +18,11 @@ def _yes_or_no(fit: "ReachFit") -> list[str]:
     media = zip(map(medium_title, fit.campaign.data.media), fit.campaign.exposures, strict=True)
     note = "{} is left out, and so is net, since no panelist has more than one exposure to it."
     return [note.format(name) for name, exposure in media if not exposure.has_frequency]
+
+
+def _scales(fit: "ReachFit") -> list[bool]:
+    """With TV and then, if both media have counts, without it."""
+    return [True] if _yes_or_no(fit) else [True, False]
 
 
 def _has_frequency(fit: "ReachFit") -> bool:
@@ -53,9 +59,7 @@ FREQUENCY = ReachTable(
     takes=(*GROUPED, "up_to"),
     available=_has_frequency,
     notes=_yes_or_no,
-    charts=lambda fit, frame, view: [
-        charts.frequency(frame, tv=tv) for tv in (True, False) if tv or not _yes_or_no(fit)
-    ],
+    charts=lambda fit, frame, view: [charts.frequency(frame, tv=tv) for tv in _scales(fit)],
     terms=[
         ("Reach at k+", "The share of the group exposed k times or more; net counts TV and online exposures together."),
         ("Gain at k+", "Net reach at k+ less TV reach at k+: those whom online took to k exposures."),
@@ -94,7 +98,7 @@ COST = ReachTable(
     [column("reach", words=medium_title), column("spend"), *column.each("per_point per_thousand note", interval=True)],
     takes=GROUPED,
     available=lambda fit: bool(fit.official.spend),
-    places=("printout", "page", "workbook"),
+    places=EVERYWHERE,
     many="together",
     introduction="The whole spend is set against each row's reach. Amounts are in the currency in which spend was"
     " given. The cost per thousand is for people reached, not impressions.",

@@ -8,23 +8,28 @@ import polars as pl
 
 from audiencekit.display.blocks import Block, Column, Facts, Section, Sheet, Table, Text
 from audiencekit.display.styles import day, share_decimals
-from audiencekit.errors import InputError, listed
+from audiencekit.errors import InputError
 from audiencekit.reach.present import wording
-from audiencekit.reach.present.grouping import Grouping, asked_groupings, groupings
-from audiencekit.reach.present.table import ReachTable
+from audiencekit.reach.present.table import Grouping, ReachTable, asked_groupings, groupings
 from audiencekit.reach.present.tables import TABLES
 from audiencekit.reach.results.reach_fit import ReachFit
 from audiencekit.report.result import INTERVALS, Presenter, R
 
 EVERYONE = Grouping()
-_PEOPLE = (
-    pl.selectors.matches("^(population|.*_people|impressions|per_thousand)(_low|_high)?$") & pl.selectors.numeric()
-)
+_PEOPLE = pl.selectors.matches("^(population|.*_people|impressions|per_thousand)(_low|_high)?$")
 
 
 def in_points(row: Mapping[str, Any], figure: str = "incremental") -> str:
     """A figure of a reach row, with the decimals that its incremental reach needs."""
     return f"{100 * row[figure]:.{share_decimals([row['incremental']])}f}"
+
+
+def attributed(notes: Mapping[str, Sequence[Any]]) -> list[Any]:
+    """Each campaign's notes under its name. One that they all share is given once, with no name."""
+    shared = set.intersection(*map(set, notes.values()))
+    named = (("" if note in shared else f"{name}: ", note) for name, own in notes.items() for note in own)
+    said = (tag + note if isinstance(note, str) else replace(note, source=tag + note.source) for tag, note in named)
+    return list(dict.fromkeys(said))
 
 
 class ReachPresenter(Presenter[R, ReachTable]):
@@ -50,12 +55,7 @@ class ReachPresenter(Presenter[R, ReachTable]):
         return any(map(table.available, self.fits.values()))
 
     def notes(self, table: ReachTable) -> list[str]:
-        """Each with the campaigns that it concerns, unless it concerns them all."""
-        whose: dict[str, list[str]] = {}
-        for name, fit in self.fits.items():
-            for note in table.notes(fit):
-                whose.setdefault(note, []).append(name)
-        return [note if len(names) == len(self.fits) else f"{listed(names)}: {note}" for note, names in whose.items()]
+        return attributed({name: table.notes(fit) for name, fit in self.fits.items()})
 
     def rows(self, table: ReachTable, grouping: Grouping = EVERYONE) -> pl.DataFrame:
         given = {"breakdowns": grouping.by, "targets": grouping.targets}
@@ -81,17 +81,14 @@ class ReachPresenter(Presenter[R, ReachTable]):
 
     def for_readers(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Without numbers of people where there is no census, since they would mislead."""
-        return frame if self.fit.campaign.data.cells.in_people else frame.drop(_PEOPLE)
+        return frame if self.fit.campaign.data.cells.in_people else frame.drop(_PEOPLE & pl.selectors.numeric())
 
     def grouped(self, table: ReachTable, grouping: Grouping = EVERYONE, caption: str = "") -> Table:
         frame, groups = self.for_readers(self.rows(table, grouping)), grouping.labels(self.fit)
         labels = [*self.leading, *(Column(name, "Target" if name == "target" else name) for name in groups)]
-        rest = [name for name in frame.columns if name not in (label.name for label in labels)]
+        figures = table.columns or self.column.whole(frame.drop("campaign", *groups, strict=False).columns)
         # Everyone is always wholly on target.
-        figures = [
-            each for each in table.columns or self.column.whole(rest) if groups or each.name != "on_target_share"
-        ]
-        return Table(frame, labels + figures, caption)
+        return Table(frame, [*labels, *(each for each in figures if groups or each.name != "on_target_share")], caption)
 
     def section(self, table: ReachTable, *, charts: bool = False) -> Section:
         """With `charts` it is for a page: everyone's figures, then the targets' and any breakdowns asked of it."""
@@ -135,10 +132,9 @@ class ReachPresenter(Presenter[R, ReachTable]):
 
     def period(self) -> str:
         """The window asked for, or else the first and last day of the log."""
-        periods = [fit.campaign.period for fit in self.fits.values() if fit.campaign.period]
-        firsts, lasts = zip(*periods, strict=True) if periods else ((), ())
+        days = [each for fit in self.fits.values() for each in fit.campaign.period or ()]
         options = self.fit.record.options
-        start, end = options.get("start") or min(firsts, default=None), options.get("end") or max(lasts, default=None)
+        start, end = options.get("start", min(days, default=None)), options.get("end", max(days, default=None))
         return f"{day(start)} to {day(end)}" if start and end else ""
 
     def window(self) -> list[str]:
@@ -149,16 +145,10 @@ class ReachPresenter(Presenter[R, ReachTable]):
 
     def method(self) -> list[Block]:
         fit, data = self.fit, self.fit.campaign.data
-        said = {
-            fit.method.description: True,
-            fit.method.interval_note: fit.settings.intervals,
-            "No online panel was given here, so every figure rests on the single-source panel alone.": (
-                not data.sources
-            ),
-            "No census in people was given, so there are shares only.": not data.cells.in_people,
-            "Rounded figures may not add up exactly.": True,
-        }
-        return [
-            Text(" ".join(text for text, holds in said.items() if text and holds)),
-            Facts([*wording.TERMS, INTERVALS]),
-        ]
+        text = [fit.method.description, fit.method.interval_note if fit.settings.intervals else ""]
+        if not data.sources:
+            text.append("No online panel was given here, so every figure rests on the single-source panel alone.")
+        if not data.cells.in_people:
+            text.append("No census in people was given, so there are shares only.")
+        text.append("Rounded figures may not add up exactly.")
+        return [Text(" ".join(filter(None, text))), Facts([*wording.TERMS, INTERVALS])]

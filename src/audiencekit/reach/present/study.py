@@ -3,7 +3,7 @@
 import polars as pl
 
 from audiencekit.display.blocks import Block, Facts, Finding, Section, Table, Text, Vocabulary
-from audiencekit.display.charts import BLUE, SKY, Bars, Chart, Scatter, Series
+from audiencekit.display.charts import BLUE, MUTED, SKY, Bars, Chart, Lines, Series
 from audiencekit.display.styles import Style, counted
 from audiencekit.reach.present.wording import CAMPAIGN, method_title
 from audiencekit.reach.study.result import Study
@@ -12,11 +12,7 @@ from audiencekit.report.view import NamedTable, by_name
 
 MOST_POINTS = 1000
 column = Vocabulary(
-    {
-        Style.STEP: "replicate",
-        Style.SHARE: "truth incremental relative_rmse relative_rmse_error group_relative_rmse total_relative_rmse"
-        " relative_error bias_share group_coverage total_coverage",
-    },
+    {Style.STEP: "replicate", Style.SHARE: "truth incremental *relative_* bias_share *_coverage"},
     {
         "relative_rmse": "RMSE by cell",
         "relative_rmse_error": "Its standard error",
@@ -28,7 +24,6 @@ column = Vocabulary(
     },
 )
 LABELS = [CAMPAIGN, column("method", words=method_title)]
-FIGURES = "truth relative_rmse relative_rmse_error group_relative_rmse total_relative_rmse bias_share"
 _METHOD = (
     "The data are taken as the population. New pairs of panels are drawn from it many times, every method is fitted"
     " to the same pair, and its estimates are scored against the population's own incremental reach."
@@ -57,7 +52,8 @@ class StudyPresenter(Presenter[Study, NamedTable]):
     )
 
     def digest(self) -> list[Block]:
-        table, names = self.result.table(), f"{FIGURES} group_coverage total_coverage".split()
+        table = self.result.table()
+        names = table.drop("campaign", "method", "mse").columns
         columns = [column(name, spare=name in ("truth", "relative_rmse_error")) for name in names]
         return [*ranking(table), Table(table, LABELS + columns, "Errors are relative to the true incremental reach.")]
 
@@ -84,9 +80,8 @@ class StudyPresenter(Presenter[Study, NamedTable]):
 def ranking(table: pl.DataFrame) -> list[Block]:
     """The least error by cell, and what keeps that from settling which method is best."""
     noise = (pl.col("relative_rmse_error") ** 2).sum().sqrt() / pl.len()
-    means = table.group_by("method").agg(
-        cell=pl.mean("relative_rmse"), group=pl.mean("group_relative_rmse"), noise=noise
-    )
+    errors = {"cell": pl.mean("relative_rmse"), "group": pl.mean("group_relative_rmse"), "noise": noise}
+    means = table.group_by("method").agg(**errors)
     ranked, campaigns = means.sort("cell", "method").rows(named=True), table["campaign"].n_unique()
     best, second, doubts = ranked[0], ranked[1] if len(ranked) > 1 else None, []
     claim = "had the least error by demographic cell:" if second else "had an error by demographic cell of"
@@ -112,9 +107,10 @@ def pairs(replicates: pl.DataFrame, campaign: str, method: str, against: str) ->
     """One panel of the paper's Figures 6.1 and 6.2."""
     rows = replicates.filter(campaign=campaign).sort("replicate")
     x, y = (rows.filter(method=name)["relative_error"].to_numpy() for name in (against, method))
-    series = Series(f"Error of {method_title(method)}", list(y[:MOST_POINTS]), BLUE, "o")
-    note = f"Below the line: {(y < x).mean():.0%} of {len(x):,}"
-    return Scatter(campaign, list(x[:MOST_POINTS]), [series], f"Error of {method_title(against)}", note, width=3.0)
+    title = f"{campaign}: {(y < x).mean():.0%} of {len(x):,} are below the line"
+    x, y = (each[:MOST_POINTS][x[:MOST_POINTS].argsort()].tolist() for each in (x, y))
+    series = [Series(f"Error of {method_title(method)}", y, BLUE, "o"), Series("", x, MUTED, line="solid")]
+    return Lines(title, x, series, f"Error of {method_title(against)}", width=3.0)
 
 
 def errors(summary: pl.DataFrame, campaign: str) -> Chart:

@@ -1,16 +1,19 @@
-"""What a table of reach must say about itself, beyond what any table does."""
+"""What a table of reach must say about itself, and the groups of people that it is shown for."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from audiencekit.display.blocks import Block, Table
-from audiencekit.report.view import NamedTable
+from audiencekit.report.view import Breakdown, NamedTable, View
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from audiencekit.reach.results.reach_fit import ReachFit
+
 GROUPED = ("breakdowns", "targets")  # `compute` gets one breakdown at a time, as `by`
+MOST_CHARTED = 120  # groups; more are left to the table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,3 +25,28 @@ class ReachTable(NamedTable):
     compute_many: Callable[..., "pl.DataFrame"] | None = None  # by default, each campaign's rows, stacked
     show_many: Callable[[Any, Table], Iterable[Block]] = lambda campaigns, table: [table]
     terms: Sequence[tuple[str, str]] = ()
+
+
+class Grouping(NamedTuple):
+    by: Breakdown = ()
+    targets: Any = None
+
+    def labels(self, fit: "ReachFit") -> list[str]:
+        """The columns that say which group a row is, spelt as the data spell them."""
+        return list(fit.groups(*self).labels)
+
+    def title(self, fit: "ReachFit") -> str:
+        if not self.by:
+            return "Targets" if self.targets else "Everyone"
+        return ("Targets by " if self.targets else "By ") + " and ".join(Grouping(self.by).labels(fit))
+
+
+def asked_groupings(view: View) -> list[Grouping]:
+    """The targets, then each breakdown within them."""
+    return [Grouping(by, view.targets) for by in (((), *view.breakdowns) if view.targets else view.breakdowns)]
+
+
+def groupings(fit: "ReachFit", view: View) -> list[Grouping]:
+    """Those asked for and, with no breakdown among them, each demographic of everyone."""
+    usual = () if view.breakdowns else fit.campaign.data.cells.demographics
+    return [*asked_groupings(view), *(Grouping((each.name,)) for each in usual)]

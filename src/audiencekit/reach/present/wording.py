@@ -12,12 +12,10 @@ column = Vocabulary(
         Style.STEP: "exposures week",
         Style.SHARE: "incremental tv online both tv_only net share_of_online online_panel_reach on_target_share",
         Style.POINTS: "difference",
-        Style.PEOPLE: (
-            "population incremental_people tv_people online_people both_people tv_only_people net_people impressions"
-        ),
-        Style.WHOLE: "index effective_panelists equivalent_panelists",
+        Style.PEOPLE: "population *_people impressions",
+        Style.WHOLE: "index *_panelists",
         Style.TENTHS: "grps average_frequency",
-        Style.HUNDREDTHS: "estimate low high weight D0 D1 D2 D3",
+        Style.HUNDREDTHS: "estimate low high weight D?",
         Style.MONEY: "spend per_point per_thousand",
     },
     {
@@ -54,11 +52,7 @@ TERMS = [
     ("Share of online", "Incremental reach as a share of online reach."),
     ("Index", "A group's incremental reach, where everyone's is 100."),
     ("Panelists", "People in the single-source panel, which measures both media."),
-    (
-        "Flag",
-        "The figure rests on few panelists or none, and so mostly on the model. Such a row is shaded in a table and"
-        " hollow in a chart.",
-    ),
+    ("Flag", "The figure rests on few panelists or none, and so mostly on the model. It is shaded or hollow."),
 ]
 BRACKETS = "Figures in brackets are 95% intervals."
 

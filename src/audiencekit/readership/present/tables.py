@@ -5,14 +5,12 @@ from typing import Any
 
 from audiencekit.display.blocks import Column
 from audiencekit.readership.present.wording import column
-from audiencekit.report.view import NamedTable, by_name
-
-_WORKBOOK = ("workbook",)
+from audiencekit.report.view import EVERYWHERE, NamedTable, by_name
 
 
 def _table(name: str, about: str, columns: Sequence[Column] = (), **rest: Any) -> NamedTable:
-    """Unless it is given places, it appears only when it is asked for."""
-    usual: dict[str, Any] = {"places": (), "sheet": name.replace("-", " ").capitalize()}
+    """Unless it is given other places, it has a sheet in the workbook."""
+    usual: dict[str, Any] = {"places": ["workbook"], "sheet": name.replace("-", " ").capitalize()}
     return NamedTable(name, about, columns, **usual | rest)
 
 
@@ -26,7 +24,6 @@ TABLES = by_name(
             *column.each("status flag"),
         ],
         compute=lambda result: result.table(),
-        places=_WORKBOOK,
     ),
     _table(
         "titles",
@@ -39,12 +36,10 @@ TABLES = by_name(
             column("pace_p", "Paces differ, p"),
             column("flagged", spare=True),
         ],
-        places=_WORKBOOK,
     ),
     _table(
         "standouts",
         "The issues that are credibly above or below average",
-        places=_WORKBOOK,
         empty="No issue is credibly above or below average.",
     ),
     _table(
@@ -52,35 +47,26 @@ TABLES = by_name(
         "What differs from the previous release",
         column.each("issue_date change previous_index index index_change audience"),
         available=lambda result: any(source.role == "previous release" for source in result.record.inputs),
-        places=_WORKBOOK,
         empty="Nothing has changed since the last release.",
     ),
     _table(
         "skipped",
         "The titles and groups that could not be estimated",
         available=lambda result: len(result.skipped()) > 0,
-        places=("printout", "page", "workbook"),
+        places=EVERYWHERE,
         title="Not estimated",
         empty="Every title and group was estimated.",
     ),
-    _table("readings", "The readings as used, with filled gaps marked"),
-    _table("persistence", "Whether issues that start above the median stay there"),
-    _table("above-median", "Whether each reading is above its week's median"),
-    _table("persistence-counts", "How many issues were above the median in each number of weeks"),
-    _table("mri-working", "The working of the paper's shrinkage rule", sheet="MRI working"),
-    _table("pace", "How fast each issue builds"),
-    _table("pace-test", "Whether issues build at different speeds"),
-    _table("accumulation", "The share of an issue's audience built by each week", places=_WORKBOOK),
+    _table("readings", "The readings as used, with filled gaps marked", places=()),
+    _table("persistence", "Whether issues that start above the median stay there", places=()),
+    _table("above-median", "Whether each reading is above its week's median", places=()),
+    _table("persistence-counts", "How many issues were above the median in each number of weeks", places=()),
+    _table("mri-working", "The working of the paper's shrinkage rule", sheet="MRI working", places=()),
+    _table("pace", "How fast each issue builds", places=()),
+    _table("pace-test", "Whether issues build at different speeds", places=()),
+    _table("accumulation", "The share of an issue's audience built by each week"),
     _table(
-        "seasonality",
-        "The index of each calendar month",
-        places=_WORKBOOK,
-        empty="The seasonal pattern needs two years of final issues.",
+        "seasonality", "The index of each calendar month", empty="The seasonal pattern needs two years of final issues."
     ),
-    _table(
-        "year-on-year",
-        "Each issue against the one a year before",
-        places=_WORKBOOK,
-        empty="No issue has one a year before it.",
-    ),
+    _table("year-on-year", "Each issue against the one a year before", empty="No issue has one a year before it."),
 )

@@ -9,16 +9,14 @@ column = Vocabulary(
         Style.FLAG: "flag",
         Style.CODE: "base_curve",
         Style.STEP: "week weeks_above month",
-        Style.SHARE: "share read share_large_issues share_small_issues standard_error",
-        Style.PEOPLE: "population audience previous_audience audience_change delivered_gross planned_gross"
-        " cumulative_delivered_gross cumulative_planned_gross",
-        Style.WHOLE: "index raw_index previous_index earlier_index delivery_index average_audience sample_size"
-        " lowest highest",
+        Style.SHARE: "share share_* read standard_error",
+        Style.WHOLE: "*index average_audience sample_size lowest highest",
+        Style.PEOPLE: "population *audience audience_change *_gross",
         Style.CHANGE: "change index_change pace size_effect",
         Style.TENTHS: "volatility raw_volatility readers_per_copy expected chi_square",
         Style.HUNDREDTHS: "survey_week_error residual_error f weight",
         Style.MONEY: "cost cpm planned_cpm",
-        Style.P_VALUE: "p_value size_p_value persistence_p pace_p size_pace_p permutation_p survey_week_p chi_square_p",
+        Style.P_VALUE: "*p_value *_p",
     },
     {
         "issue_date": "Issue",

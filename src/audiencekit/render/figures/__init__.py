@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from rich.cells import cell_len
 
-from audiencekit.display.charts import GREY, INK, MUTED, VERMILION, Bars, Chart, Lines, Ranges, Scatter, Series, Simplex
+from audiencekit.display.charts import GREY, INK, MUTED, VERMILION, Bars, Chart, Lines, Ranges, Series, Simplex
 from audiencekit.display.styles import day, printable
 from audiencekit.render.figures.canvas import MANY_ROWS, SIZE, Canvas, Easel, as_typed, scale
 
@@ -27,8 +27,6 @@ def draw(chart: Chart, easel: Easel | None = None) -> Figure:
             return _ranges(chart).figure
         case Lines():
             return _lines(chart, easel or Easel()).figure
-        case Scatter():
-            return _scatter(chart).figure
         case Simplex():
             return _simplex(chart).figure
     raise TypeError(f"A figure cannot show a {type(chart).__name__}.")
@@ -53,9 +51,7 @@ def _ranges(chart: Ranges) -> Canvas:
     axes, extras = canvas.axes, {}
     offsets = np.linspace(-0.3, 0.3, count) if crowded and not many else np.zeros(count)
     size = 5.5 if not crowded else 3.5 if many else 4.5
-    marks = [
-        _plot(axes, rows + shift, each, size, across=False) for each, shift in zip(chart.series, offsets, strict=True)
-    ]
+    marks = [_plot(axes, rows + offsets[n], each, size, across=False) for n, each in enumerate(chart.series)]
     if chart.reference:
         extras[chart.reference[0]] = axes.axvline(chart.reference[1], color=MUTED, lw=1, ls=(0, (3, 2)), zorder=1.9)
     axes.set_xlim(_limits(chart, *(chart.reference or ())[1:]))
@@ -66,18 +62,18 @@ def _ranges(chart: Ranges) -> Canvas:
 
 
 def _lines(chart: Lines, easel: Easel) -> Canvas:
-    canvas, places, room = easel.canvas(chart), chart.places, int(AXIS_LETTERS * chart.width)
-    axes = canvas.axes
-    if isinstance(places[0], dt.date):
-        at, (ticks, texts) = np.array([(place - _EPOCH).days for place in places], float), _date_ticks(places)
-        margin = max(0.025 * np.ptp(at), 4)
-    else:
-        at = np.arange(len(places), dtype=float) if isinstance(places[0], str) else np.array(places, float)
-        texts = [printable(place) if isinstance(place, str) else f"{place:,g}" for place in places]
-        step = -(-len(texts) // max(room // (max(*map(cell_len, texts), 3) + 2), 1))
-        ticks, texts, margin = list(at[::step]), texts[::step], 0.5 * np.ptp(at) / max(len(at) - 1, 1) or 0.5
-    axes.set_xticks(ticks, texts, **as_typed(*texts))
+    canvas, places = easel.canvas(chart), chart.places
+    axes, labelled, dated = canvas.axes, isinstance(places[0], str), isinstance(places[0], dt.date)
+    at = np.array(range(len(places)) if labelled else [(each - _EPOCH).days for each in places] if dated else places)
+    margin = 0.5 if labelled else max(0.025 * np.ptp(at), 4) if dated else 0.04 * np.ptp(at) or 0.5
     axes.set(xlim=(at.min() - margin, at.max() + margin), ylim=_limits(chart))
+    if labelled:
+        step = -(-len(at) * (max(*map(cell_len, places), 3) + 2) // int(AXIS_LETTERS * chart.width))
+        axes.set_xticks(at[::step], [printable(text) for text in places[::step]], **as_typed(*places))
+    elif dated:
+        axes.set_xticks(*_date_ticks(places))
+    else:
+        scale(axes.xaxis, percent=chart.shares and at.dtype == float, whole=at.dtype != float)
     scale(axes.yaxis, percent=chart.shares)
     size = float(np.clip(230 / len(at), 3, 5.5))
     return canvas.named(chart, [_plot(axes, at, series, size, across=True) for series in chart.series])
@@ -115,13 +111,12 @@ def _plot(axes: Axes, at: Any, series: Series, size: float, *, across: bool) -> 
     look: dict[str, Any] = {"color": series.colour, "marker": series.marker or "None", "markersize": size}
     look |= {"markerfacecolor": "white", "zorder": 3} if series.hollow else {"zorder": 2.5 if len(low) else 2.2}
     if not series.line:
+        order = 1 if across else -1
         if len(low):
             # One broken line is several times quicker to draw than a line for each interval.
             spans = np.repeat(at, 3), np.column_stack([low, high, np.full(len(low), np.nan)]).ravel()
-            axes.plot(
-                *spans[:: 1 if across else -1], color=series.colour, alpha=0.3, lw=0.7 * size, solid_capstyle="butt"
-            )
-        return axes.plot(*(at[known], values[known])[:: 1 if across else -1], linestyle="none", **look)[0]
+            axes.plot(*spans[::order], color=series.colour, alpha=0.3, lw=0.7 * size, solid_capstyle="butt")
+        return axes.plot(*(at[known], values[known])[::order], linestyle="none", **look)[0]
     if len(low):
         axes.fill_between(at, low, high, color=series.colour, alpha=0.18, linewidth=0)
     if series.line == "steps":
@@ -131,23 +126,9 @@ def _plot(axes: Axes, at: Any, series: Series, size: float, *, across: bool) -> 
     return axes.plot(at, values, linestyle=series.line, linewidth=1.4, **look)[0]
 
 
-def _scatter(chart: Scatter) -> Canvas:
-    canvas = Canvas.of(chart.title, 2.1, chart.width, below=0.55, left=0.8, right=0.15, above=0.25)
-    axes, (series,), limits = canvas.axes, chart.series, (0, _limits(chart, *chart.places)[1])
-    axes.plot(limits, limits, color=MUTED, linewidth=1)
-    _plot(axes, np.array(chart.places), series, 3.5, across=True).set(alpha=0.45, markeredgewidth=0)
-    axes.set(xlim=limits, ylim=limits)
-    axes.tick_params(pad=7)
-    for axis in (axes.xaxis, axes.yaxis):
-        scale(axis, percent=chart.shares, ticks=5)
-    axes.set_ylabel(printable(series.name), size=SIZE, color=MUTED, **as_typed(series.name))
-    axes.text(-0.375, 1.05, chart.note, transform=axes.transAxes, size=SIZE, color=MUTED)
-    return canvas.named(chart)
-
-
 def _simplex(chart: Simplex) -> Canvas:
     corners = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])[: len(chart.corners)]
-    canvas = Canvas.of(chart.title, 2.7, chart.width, left=0.2, right=1.25, below=0.1)
+    canvas = Canvas.of(chart, 2.7, left=0.2, right=1.25)
     axes, (series,) = canvas.axes, chart.series
     axes.fill(*corners.T, facecolor="#f4f6f8", edgecolor=GREY, linewidth=0.8)
     (x, y), ring = (np.array(chart.places) @ corners[1:]).T, np.array(chart.chosen) @ corners[1:]

@@ -54,10 +54,11 @@ class Canvas:
 
     @classmethod
     def of(
-        cls, title: str, height: float, width: float, *, left: float, right: float, below: float, above: float = 0.08
+        cls, chart: Chart, height: float, *, left: float = 0.55, right: float = 0.2, above: float = 0.08
     ) -> "Canvas":
         """Sizes are in inches, and `height` is that of the plot alone."""
-        lines = _title_lines(title, width)
+        width, below = chart.width, 0.5 if chart.axis else 0.3
+        lines = _title_lines(chart)
         heading = 0.1 + 1.2 * LINE * len(lines)
         total = below + height + above + heading
         figure, text = Figure((width, total), facecolor="white"), "\n".join(lines)
@@ -68,7 +69,6 @@ class Canvas:
         # Fixed places for the names, since Matplotlib would otherwise measure every tick, even for an empty one.
         axes.set_title("", y=1)
         axes.xaxis.set_label_coords(0.5, (0.05 - below) / height)
-        axes.yaxis.set_label_coords((0.2 - left) / (width - left - right), 0.5)
         axes.tick_params(left=False, bottom=False, length=0, pad=4, labelsize=SIZE, labelcolor=MUTED, grid_color=RULE)
         return cls(figure, axes, 1 - heading / total)
 
@@ -81,8 +81,7 @@ class Canvas:
         row = 0.19 if tall else row
         heights = np.maximum([(LINE * len(label) + (0.03 if len(label) == 1 else 0.12)) / row for label in lines], 1)
         places, above = heights.cumsum() - heights / 2, _key_layout(chart)[1] + (0.25 if tall else 0.08)
-        height = max(row * heights.sum(), 0.7)
-        canvas = cls.of(chart.title, height, chart.width, left=left, right=0.25, below=0.5, above=above)
+        canvas = cls.of(chart, max(row * heights.sum(), 0.7), left=left, right=0.25, above=above)
         texts = ["\n".join(label) for label in lines]
         canvas.axes.set_yticks(places, texts, ha="left", va="center", color=INK, **as_typed(*texts))
         canvas.axes.set_ylim(heights.sum(), 0)
@@ -90,13 +89,11 @@ class Canvas:
         canvas.axes.tick_params(axis="x", labeltop=tall)
         return canvas, places
 
-    def named(self, chart: Chart, marks: Sequence[Any] = (), extras: Mapping[str, Any] = {}) -> "Canvas":
+    def named(self, chart: Chart, marks: Sequence[Any], extras: Mapping[str, Any] = {}) -> "Canvas":
         """With its axis's name, and a key to the series that were drawn."""
         self.axes.set_xlabel(printable(chart.axis), size=SIZE, color=MUTED, va="bottom", **as_typed(chart.axis))
-        drawn = {
-            printable(each.name): mark for each, mark in zip(chart.series, marks, strict=False) if each.name and mark
-        }
-        if key := drawn | dict(extras):
+        drawn = {printable(each.name): mark for each, mark in zip(chart.series, marks, strict=True)}
+        if key := {name: mark for name, mark in (drawn | dict(extras)).items() if name and mark}:
             place = {"loc": "upper left", "bbox_to_anchor": (0, self.key_top), "ncols": _key_layout(chart)[0]}
             look: dict[str, Any] = {"frameon": False, "fontsize": SIZE, "labelcolor": MUTED, **place, **_KEY}
             for text in self.figure.legend(list(key.values()), list(key), **look).get_texts():
@@ -121,11 +118,9 @@ class Easel:
         self._canvases: dict[object, Canvas] = {}
 
     def canvas(self, chart: Chart) -> Canvas:
-        lines, above = _title_lines(chart.title, chart.width), _key_layout(chart)[1] + 0.08
-        below = 0.5 if chart.axis else 0.3
-        if (shape := (len(lines), chart.width, above, below)) not in self._canvases:
-            margins = {"left": 0.55, "right": 0.2, "below": below, "above": above}
-            self._canvases[shape] = Canvas.of(chart.title, 2.3 - below, chart.width, **margins)
+        lines, above = _title_lines(chart), _key_layout(chart)[1] + 0.08
+        if (shape := (len(lines), chart.width, above, bool(chart.axis), type(chart.places[0]))) not in self._canvases:
+            self._canvases[shape] = Canvas.of(chart, 1.8 if chart.axis else 2.0, above=above)
         canvas = self._canvases[shape]
         for artist in (*canvas.axes.lines, *canvas.axes.collections, *canvas.figure.legends):
             artist.remove()
@@ -133,14 +128,14 @@ class Easel:
         return canvas
 
 
-def _title_lines(title: str, width: float) -> list[str]:
-    return wrapped(printable(title), int(width / (1.25 * LETTER)))
+def _title_lines(chart: Chart) -> list[str]:
+    return wrapped(printable(chart.title), int(chart.width / (1.25 * LETTER)))
 
 
-def scale(axis: Axis, *, percent: bool, ticks: int = 6) -> None:
+def scale(axis: Axis, *, percent: bool, whole: bool = False) -> None:
     """Round ticks with grid lines, for an axis whose limits are set."""
     low, high = axis.get_view_interval()
-    places = np.asarray(MaxNLocator(ticks, steps=[1, 2, 5, 10]).tick_values(low, high))
+    places = np.asarray(MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high))
     places = places[(places >= low) & (places <= high)]
     size, unit = (0.01, "%") if percent else (1e6, "m") if high >= 1e6 else (1e3, "k") if high >= 1e4 else (1, "")
     axis.set_ticks(places, [f"{round(place / size, 8):z,g}{unit}" for place in places])
