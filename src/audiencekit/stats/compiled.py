@@ -56,5 +56,6 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Part of a kernel that Python never calls and that makes no array, so it needs no reference counts."""
+    # Numba has no public switch for `_nrt`, and without it a tree method takes about a fifth longer.
     options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(Function, njit(forceinline=True, error_model="numpy", **options)(function))

@@ -22,8 +22,8 @@ FEWEST_DONORS = 3
 # Before its own panelists are seen, a group is taken to be as far from its donors as a random sample of this size.
 # That is an intraclass correlation of 0.02, as is usual for areas in surveys.
 LIKENESS = 50
-# Quantities whose draws are in memory at once.
-BATCH = 48
+# Groups times quantities whose draws are in memory at once.
+BATCH = 4096
 
 
 class Splitter:
@@ -58,9 +58,9 @@ class Splitter:
     def shares(self, groups: Groups, counted: Mapping[Figure, BoolArray]) -> dict[Figure, Interval]:
         """Each figure as groups × steps, from who counts at each step."""
         tabulator, mass, together = self.tabulator, self.mass(groups), np.hstack(list(counted.values()))
-        parts = []
-        for start in range(0, together.shape[1], BATCH):
-            batch = together[:, start : start + BATCH].astype(float)
+        parts, size = [], min(256, BATCH // len(groups))
+        for start in range(0, together.shape[1], size):
+            batch = together[:, start : start + size].astype(float)
             error = np.hypot(self.standard_error(mass, batch), self.borrowing_error(groups, mass, batch))
             parts.append(self.widened(self.split(groups, batch), error))
         panelists = tabulator.effective_panelists(groups)[:, None]
