@@ -1,11 +1,22 @@
 """Every chart of the reports, as a Matplotlib figure. None uses pyplot or changes Matplotlib's settings.
 
-Each takes a result, then what the result's table of the same name takes.
+Args:
+    by, targets, target, up_to: As the result's tables take them. By default a chart is of everyone.
+    tv: False leaves out TV and net reach, which enlarges the online lines.
+    title, group, breakdown: A series. `breakdown` is needed only where two have a group of that name.
+    campaign: One of a study's. By default, the first.
 
 Example:
-    >>> fit = ak.incremental_reach("panel.csv", tv="tv_chrome", online="online_chrome", demographics="age")
+    >>> chrome = {"demographics": "age", "tv": "tv_chrome", "online": "online_chrome", "intervals": False}
+    >>> fit = ak.incremental_reach("panel.csv", "online.csv", method="deir", **chrome)
     >>> ak.charts.incremental(fit, by="age").savefig("age.png", dpi=200)
-    >>> ak.charts.issues(ak.issue_audiences("readings.csv"), "Synthetic Weekly", "women").savefig("weekly.pdf")
+    >>> figures = [ak.charts.reach(fit, "age"), ak.charts.methods(fit), ak.charts.deir_weights(fit)]
+    >>> logged = ak.incremental_reach(ak.Logged("panel.csv", "log.csv"), demographics="age", campaign="chrome")
+    >>> figures = [ak.charts.frequency(logged, "age=18-34", tv=False), ak.charts.build_up(logged)]
+    >>> issues = ak.issue_audiences("readings.csv", "currency.csv")
+    >>> figures = [chart(issues, "Synthetic Weekly", "women") for chart in (ak.charts.issues, ak.charts.accumulation)]
+    >>> study = ak.reach_study("panel.csv", "online.csv", replicates=3, workers=1, **chrome)
+    >>> figures = [ak.charts.study_pairs(study, "deir", "fusion"), ak.charts.study_errors(study)]
 """
 
 import polars as pl
@@ -63,17 +74,17 @@ def deir_weights(fit: ReachFit) -> Figure:
 
 
 def frequency(fit: ReachFit, target: Target | None = None, *, up_to: int = 10, tv: bool = True) -> Figure:
-    """Reach at each number of exposures or more, for everyone or one target. `tv=False` enlarges the online lines."""
+    """Reach at each number of exposures or more, for everyone or one target."""
     return draw(_reach.frequency(_one(fit).frequency(targets=[target] if target else None, up_to=up_to), tv=tv))
 
 
 def build_up(fit: ReachFit, target: Target | None = None, *, tv: bool = True) -> Figure:
-    """Cumulative reach by week, for everyone or one target. `tv=False` enlarges the online lines."""
+    """Cumulative reach by week, for everyone or one target."""
     return draw(_reach.build_up(_one(fit).build_up(targets=[target] if target else None), tv=tv))
 
 
 def issues(result: IssueAudiences, title: str, group: str | None = None, *, breakdown: str | None = None) -> Figure:
-    """A title's audience by issue, or one group's. `breakdown` is needed only where two have a group of that name."""
+    """A title's audience by issue, or one group's."""
     return draw(_title.issues_chart(_series(result.table(), title, group, breakdown)))
 
 
@@ -92,7 +103,7 @@ def study_pairs(study: Study, method: str, against: str, campaign: str | None = 
 
 
 def study_errors(study: Study, campaign: str | None = None) -> Figure:
-    """Each method's mean squared error, split into squared bias and variance. By default, in the first campaign."""
+    """Each method's mean squared error, split into squared bias and variance."""
     return draw(_study.errors(study.table(), _campaign(study, campaign)))
 
 

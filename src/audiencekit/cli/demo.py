@@ -11,7 +11,7 @@ def run_demo(folder: Path, run: Callable[..., None]) -> None:
     """`run` takes the words of a command, so that what is printed is exactly what ran."""
     from audiencekit.report.terminal import each_note_once
 
-    _write_files(folder)
+    write_files(folder)
     print(f"Wrote synthetic files to {folder}. Their people, magazines and spend are invented. Use them as templates.")
 
     with each_note_once():
@@ -42,7 +42,7 @@ def _run_commands(folder: Path, run: Callable[..., None]) -> None:
             print(f"Saved {report}", flush=True)
 
 
-def _write_files(folder: Path) -> None:
+def write_files(folder: Path) -> None:
     from audiencekit.demo.campaigns import campaign_files
     from audiencekit.demo.magazines import magazine_files
     from audiencekit.tables import written_whole

@@ -88,6 +88,11 @@ def enriched_regression(
         penalty: λ, from 0 (the small sample alone) to `math.inf` (pooling). "plug-in" takes the λ of
             least estimated risk, and "cross-validation" that of least leave-one-out error in the small sample.
         variance_ratio: τ, the small sample's error variance over the large one's, or "estimate".
+
+    Example:
+        >>> fit = ak.enriched_regression("panel.csv", "online.csv", outcome="online_chrome", categorical="age")
+        >>> fit.table()["level"].to_list()[:3]
+        [None, '25-34', '35-44']
     """
     numeric, categorical = ([names] if isinstance(names, str) else list(names) for names in (numeric, categorical))
     _check([outcome, *numeric, *categorical], penalty, variance_ratio)

@@ -1,6 +1,6 @@
 """Saving a result in the format that its file name asks for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
@@ -21,7 +21,7 @@ def save(
     *,
     table: str | None = None,
     breakdowns: Sequence[str | Sequence[str]] = (),
-    targets: Any = None,
+    targets: str | Sequence[object] | Mapping[str, object] | None = None,
     up_to: int = 10,
     schedule: TableLike | None = None,
     schedule_by: Literal["insertion", "title", "total", "week"] = "insertion",

@@ -108,9 +108,11 @@ def pairs(replicates: pl.DataFrame, campaign: str, method: str, against: str) ->
     rows = replicates.filter(campaign=campaign).sort("replicate")
     x, y = (rows.filter(method=name)["relative_error"].to_numpy() for name in (against, method))
     title = f"{campaign}: {(y < x).mean():.0%} of {len(x):,} are below the line"
-    x, y = (each[:MOST_POINTS][x[:MOST_POINTS].argsort()].tolist() for each in (x, y))
-    series = [Series(f"Error of {method_title(method)}", y, BLUE, "o"), Series("", x, MUTED, line="solid")]
-    return Lines(title, x, series, f"Error of {method_title(against)}", width=3.0)
+    points = sorted(zip(x[:MOST_POINTS].tolist(), y[:MOST_POINTS].tolist(), strict=True))
+    # The line of equal errors runs from corner to corner, which gives both axes one scale.
+    places, values = zip((0.0, None), *points, (max(*x, *y), None), strict=True)
+    series = [Series(f"Error of {method_title(method)}", values, BLUE, "o"), Series("", places, MUTED, line="solid")]
+    return Lines(title, places, series, f"Error of {method_title(against)}", width=3.0)
 
 
 def errors(summary: pl.DataFrame, campaign: str) -> Chart:
