@@ -10,8 +10,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def outside_data():
-    """The folder of real surveys and SPSS and Stata files, whose licences keep them out of the project."""
-    folder = Path(os.environ.get("AUDIENCEKIT_DATA", Path(__file__).parents[2] / "shared" / "data"))
-    if not folder.is_dir():
-        pytest.skip("set AUDIENCEKIT_DATA to the folder of real surveys")
-    return folder
+    """Real SPSS and Stata files from R's foreign and haven and from pyreadstat, which are not the project's to ship."""
+    if not (folder := os.environ.get("AUDIENCEKIT_DATA")):
+        pytest.skip("set AUDIENCEKIT_DATA to a folder whose formats/ holds the real SPSS and Stata files")
+    return Path(folder)

@@ -114,3 +114,9 @@ def test_duckdb_columns_that_differ_in_case_are_kept_apart():
         read_table(relation, "panel", ["tags"]).levels("tags")
     with pytest.raises(ak.InputError, match='"tags" holds Map'):
         scan_table(relation, "panel", ["tags"])
+
+
+def test_an_id_that_a_float_has_rounded_joins_nobody():
+    scan = scan_table(pl.LazyFrame({"x": [7, 2**24 + 3]}, {"x": pl.Float32}), "log", ["x"])
+    exact, rounded = scan.fetch(scan.frame.select(scan.identifier("x")))["x"]
+    assert (exact, rounded.isdecimal()) == ("7", False)

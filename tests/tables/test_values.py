@@ -178,3 +178,15 @@ def test_level_keys_ignore_case_spacing_and_dashes_only():
 def test_an_unknown_option_is_refused():
     with pytest.raises(InputError, match="Use one of: point, comma"):
         Source("panel.csv", decimal=",")
+
+
+def test_dates_that_a_spreadsheet_half_converted_are_refused():
+    with pytest.raises(InputError, match=r"row 1.*swapped"):
+        column("2026-02-03", "2026-09-03", "16/03/2026").dates("x")
+    assert column("2026-03-02", "2026-03-23", "16/03/2026").dates("x")[0] == date(2026, 3, 2)
+
+
+def test_a_bare_number_among_percentages_is_refused():
+    with pytest.raises(InputError, match=r"row 3.*percentages"):
+        column("1.2%", "0.9%", "0.8", "1%").shares("x")
+    assert column("50%", "25%", "0").shares("x").to_list() == [0.5, 0.25, 0]

@@ -18,8 +18,9 @@ def identifier_expression(column: str, kind: DType) -> nw.Expr:
         text = value.cast(nw.String)
         return nw.when(text.str.contains("[.]")).then(text.str.replace_all("[.]?0*$", "")).otherwise(text).alias(column)
     if kind.is_numeric():
-        value = value.cast(nw.Float64)
-        whole = nw.when((value.abs() <= LARGEST_EXACT) & (value == value.floor())).then(value).cast(nw.Int64)
+        # An ID that has lost its last digits must not join the person whose ID it was rounded to.
+        value, exact = value.cast(nw.Float64), 2.0**24 if kind == nw.Float32 else LARGEST_EXACT
+        whole = nw.when((value.abs() <= exact) & (value == value.floor())).then(value).cast(nw.Int64)
         return nw.coalesce(whole.cast(nw.String), nw.when(value.is_finite()).then(value).cast(nw.String)).alias(column)
     text = value.cast(nw.String).str.strip_chars(SPACES)
     text = nw.when(text.str.contains(r"^[0-9]+[.,]00?$")).then(text.str.replace_all("[.,]00?$", "")).otherwise(text)

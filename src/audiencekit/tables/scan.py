@@ -117,9 +117,10 @@ class Scan:
 
     def day(self, column: str) -> nw.Expr:
         """Dates or timestamps as few distinct texts, which `Table.dates` reads."""
-        return coarse_timestamps(nw.col(self.key(column)).cast(nw.String), self._source.time_zone).alias(
-            self.key(column)
-        )
+        value, kind = nw.col(self.key(column)), self._schema[column]
+        if kind in (nw.Date, nw.Datetime) and not getattr(kind, "time_zone", None):
+            return value.cast(nw.Date).cast(nw.String)
+        return coarse_timestamps(value.cast(nw.String), self._source.time_zone).alias(self.key(column))
 
     def collect(self, summary: nw.LazyFrame[Any]) -> Table:
         return self.as_table(self.fetch(summary))

@@ -177,13 +177,19 @@ class Table:
         stored = self._stored(column)
         if isinstance(stored.dtype, pl.Date | pl.Datetime) and not getattr(stored.dtype, "time_zone", None):
             return self._finished(column, stored.dt.date(), required)
-        if isinstance(stored.dtype, pl.String | pl.Datetime):
-            texts = nw.from_native(stored.cast(pl.String).to_frame("text"), eager_only=True)
-            stored = texts.select(coarse_timestamps(nw.col("text"), self._source.time_zone)).to_polars().to_series()
+        if isinstance(stored.dtype, pl.Datetime):
+            minutes = stored.dt.truncate("1m")
+            stored = minutes.replace_strict(few := minutes.unique(), self._coarse(few), return_dtype=pl.String)
+        elif isinstance(stored.dtype, pl.String | pl.Categorical):
+            stored = self._coarse(stored)
         distinct = self._distinct(column, stored)
         return self._finished(
             column, distinct.spread(values.read_dates(distinct, self._conventions), pl.Date), required
         )
+
+    def _coarse(self, timestamps: pl.Series) -> pl.Series:
+        texts = nw.from_native(timestamps.cast(pl.String).to_frame("text"), eager_only=True)
+        return texts.select(coarse_timestamps(nw.col("text"), self._source.time_zone)).to_polars().to_series()
 
     def _stored(self, column: str) -> pl.Series:
         stored = self._frame[column]

@@ -101,6 +101,10 @@ def read_numbers(
             if other_mark
             else "It is not a number. Give digits alone, or leave it blank.",
         )
+    if marked.sum() > found.count() / 2:
+        # Beside 1.2%, a bare 0.8 is likelier to be 0.8% than 80%.
+        bare = ~marked & (found <= 1) & (found * 10 > found.filter(marked).median())
+        refuse_first(bare, "Most of the column is in percentages. Write this one with % too.")
     return found.zip_with(~marked, found / 100) if marked.any() else found
 
 
@@ -145,11 +149,26 @@ def read_dates(column: Distinct, conventions: Conventions) -> list[date | None]:
         problem = f"It is not {expected}, {other}. Write every date the same way, such as 2024-01-31."
         column.refuse({place: problem for place, each in enumerate(found) if each and expected not in each})
     doubtful = {place: each for place, each in enumerate(found) if len(set(each.values())) > 1}
+    if proven and not doubtful:
+        _refuse_half_converted(column, texts, found)
     orders = {stated} if stated else proven or (conventions.date_orders() if doubtful else set())
     if len(orders) != 1:
         column.refuse({place: _ambiguous_date(each) for place, each in doubtful.items()})
     order = min(orders, default=ORDERS[0])
     return in_one_zone([each.get(order) for each in found], texts, conventions.source.time_zone)
+
+
+def _refuse_half_converted(column: Distinct, texts: list[str], found: list[dict[str, date]]) -> None:
+    """A spreadsheet that expects the other order swaps day and month where it can, and leaves the rest as text."""
+    days = {
+        place: each[ORDERS[0]] for place, each in enumerate(found) if each and re.match(r"\d{4}-\d\d-", texts[place])
+    }
+    if all(day.day <= 12 for day in days.values()):
+        problem = (
+            "A spreadsheet may have swapped its day and month, since the column's dates after the 12th were left as "
+            "text. Import the column again as text, or write every date like 2024-01-31."
+        )
+        column.refuse({place: problem for place, day in days.items() if day.day != day.month})
 
 
 def _ambiguous_date(found: Mapping[str, date]) -> str:
