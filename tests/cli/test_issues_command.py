@@ -86,3 +86,16 @@ def test_an_option_that_cannot_apply_is_refused(words, capsys):
 def test_survey_size():
     main(["survey-size", "--share", "0.5%", "--sample-size", "20000", "--output", "size.csv"])
     assert pl.read_csv("size.csv")["annual_sample"][0] == 130_000
+
+
+def test_a_title_is_renamed_restated_and_closed_from_a_config_file(tmp_path):
+    first = saved()
+    first.write_csv("last.csv")
+    day = first["issue_date"][3]
+    corrected = pl.col("read") * (1 + 0.3 * (pl.col("issue_date") == day))
+    FILES["readings.csv"].with_columns(corrected, title=pl.lit("Renamed")).write_csv("readings.csv")
+    settings = f'renamed = ["Synthetic Fortnightly=Renamed"]\nrestate-only = ["Renamed={day}"]\nclosed = ["Renamed"]\n'
+    (tmp_path / "weekly.toml").write_text(settings)
+    changes = saved("--config", "weekly.toml", "--previous", "last.csv", "--table", "changes")
+    assert set(changes["change"]) == {"restated", "now final"}
+    assert set(changes.filter(change="restated")["issue_date"]) == {day}

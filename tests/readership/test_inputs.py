@@ -173,3 +173,96 @@ def test_an_issue_with_a_mistyped_year_makes_no_other_issue_final():
     )
     assert len(expected) == 7
     assert found.to_list() == expected.to_list()
+
+
+def audiences(readings=READINGS, currency=CURRENCY):
+    return ak.issue_audiences(readings, currency, method="raw").table()
+
+
+THOUSANDS = CURRENCY.with_columns(pl.col("audience") // 1000)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Average issue readership ('000s)\n" + THOUSANDS.write_csv(),
+        "Readers and copies, in thousands\n" + THOUSANDS.with_columns(pl.col("circulation") // 1000).write_csv(),
+        THOUSANDS.rename({"audience": "Audience (000)"}).write_csv(),
+        THOUSANDS.write_csv().replace("\n", "\n,,,000s,\n", 1),
+        CURRENCY.with_columns(pl.col("circulation") // 1000).rename({"circulation": "Circulation (000s)"}).write_csv(),
+    ],
+)
+def test_thousands_are_read_where_the_file_says_so(tmp_path, text):
+    (tmp_path / "currency.csv").write_text(text)
+    assert_frame_equal(audiences(currency=tmp_path / "currency.csv"), audiences())
+
+
+def test_small_audiences_are_asked_about_and_either_answer_settles_it():
+    small = THOUSANDS.drop("circulation")
+    for doubtful in (small, pl.concat([small[:3], CURRENCY.drop("circulation")[3:]])):
+        with pytest.raises(ak.InputError, match="--units thousands or --units people"):
+            audiences(currency=doubtful)
+    full = audiences()["audience"]
+    assert_allclose(audiences(currency=ak.Source(small, units="thousands"))["audience"], full)
+    assert_allclose(audiences(currency=ak.Source(small, units="people"))["audience"], full / 1000)
+
+
+@pytest.mark.parametrize("files", [(0,), (1,), (0, 1)])
+def test_a_total_under_any_name_is_found_by_its_sum(files):
+    given = [READINGS, CURRENCY]
+    for place in files:
+        given[place] = given[place].with_columns(breakdown=pl.lit("gender"), group=pl.col("group").fill_null("Persons"))
+    assert_frame_equal(audiences(*given), audiences())
+
+
+def test_groups_whose_samples_add_up_by_design_stay_groups():
+    readings = Survey(groups=3).draw(0).drop_nulls("group")
+    readings = readings.with_columns(pl.col("sample_size") * (1 + (pl.col("group") == "segment 1")))
+    assert audiences(readings, None)["group"].n_unique() == 3
+
+
+@pytest.mark.parametrize(
+    ("column", "right", "slip"),
+    [
+        ("title", "Synthetic Weekly", "Synthetic Weekly."),
+        ("group", "women", "womem"),
+        ("breakdown", "gender", "gendre"),
+    ],
+)
+def test_a_stray_spelling_is_refused(column, right, slip):
+    some = (pl.col(column) == right) & (pl.col("issue_date") == dt.date(2025, 3, 3))
+    with pytest.raises(ak.InputError, match=f'"{slip}".*slip for "{right}"'):
+        audiences(READINGS.with_columns(pl.when(some).then(pl.lit(slip)).otherwise(column).alias(column)), None)
+
+
+@pytest.mark.parametrize(
+    ("column", "right", "slip"), [("title", "Monthly", "Montly"), ("breakdown", "gender", "genders")]
+)
+def test_a_currency_that_spells_a_label_otherwise_is_refused(column, right, slip):
+    with pytest.raises(ak.InputError, match=f"{slip}.*{right}"):
+        audiences(currency=CURRENCY.with_columns(pl.col(column).str.replace(right, slip)))
+
+
+def test_a_currencys_period_is_used_under_a_plain_heading_and_asked_about_under_a_doubtful_one():
+    start, end = pl.lit(dt.date(2025, 1, 1)), pl.lit(dt.date(2025, 6, 30))
+    expected = ak.issue_audiences(READINGS, CURRENCY, method="raw", base=("2025-01-01", "2025-06-30")).table()
+    assert_frame_equal(audiences(currency=CURRENCY.with_columns(period_start=start, period_end=end)), expected)
+    once = (pl.when(pl.col("group").is_null()).then(day).alias(name) for name, day in (("From", start), ("To", end)))
+    assert_frame_equal(audiences(currency=CURRENCY.with_columns(once)), expected)
+    for columns, words in [
+        ({"fieldwork_start": start, "fieldwork_end": end}, "--column start="),
+        ({"start": start}, 'both "start" and "end"'),
+        ({"start": end, "end": start}, "ends before it starts"),
+    ]:
+        with pytest.raises(ak.InputError, match=words):
+            audiences(currency=CURRENCY.with_columns(**columns))
+
+
+def test_some_of_the_groups_are_not_summed_to_a_total():
+    readings = Survey(groups=3).draw(0)
+    total = readings.group_by("title", "issue_date", "week").agg(pl.mean("read"), pl.sum("sample_size"))
+    currency = currency_for(readings).drop_nulls("group")
+    readings = pl.concat([readings.drop_nulls("group"), total], how="diagonal")
+    assert audiences(readings, currency)["audience"].null_count() == 0
+    with pytest.raises(ak.InputError, match="only 67% of the sample"):
+        audiences(*(frame.filter(pl.col("group").ne_missing("segment 2")) for frame in (readings, currency)))

@@ -174,7 +174,8 @@ def test_changed_terms_are_pointed_out(autumn):
         READINGS, CURRENCY, method="raw", weighting="simple", base=("2025-01-01", "2025-12-31"), previous=autumn
     )
     assert_finals_kept(result.table(), autumn)
-    for warning, word in zip(result.record.warnings, ["base", "method", "weighting"], strict=True):
+    assert result.table().filter(status="provisional")["base_start"].min() == dt.date(2025, 1, 1)
+    for warning, word in zip(result.record.warnings, ["method", "weighting"], strict=True):
         assert word in warning
     with pytest.raises(ak.InputError, match="made final at week 10"):
         ak.issue_audiences(READINGS, CURRENCY, final_week=6, previous=autumn)

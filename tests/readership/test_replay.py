@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from surveys import Magazine, Market, day, readings_of
 
 import audiencekit as ak
-from tests.readership.surveys import Magazine, Market, day, readings_of
 
 FIRST, LAST = 20, 80  # the weeks after which the first and the last release are made
 MAGAZINES = [

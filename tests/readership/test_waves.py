@@ -142,3 +142,30 @@ def test_rows_that_contradict_each_other_are_refused(second, message):
 def test_issues_dated_after_every_interview_are_refused():
     with pytest.raises(ak.InputError, match="went on sale"):
         readings(frame([("a", START, 1.0, "F", "T", LATER, 1, 1)]))
+
+
+def test_a_list_within_by_crosses_its_columns():
+    data = survey().with_columns(age=pl.when(pl.col("weight") > 1.5).then(pl.lit("old")).otherwise(pl.lit("young")))
+    by_hand = readings(data.with_columns(both=pl.format("{}, {}", "gender", "age")), by=["both"])
+    found = readings(data, by=[["gender", "age"]])
+    assert set(found["breakdown"]) == {None, "gender × age"}
+    assert_frame_equal(found.drop("breakdown"), by_hand.drop("breakdown"))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda data: data.with_columns(pl.col("read").replace(0, None)), 'says no to "Alpha" in column "read"'),
+        (lambda data: data.filter(pl.col("read").ne_missing(0)), 'says no to "Alpha" in column "read"'),
+        (lambda data: data.with_columns(pl.col("screened_in").replace(0, None)), 'column "screened_in"'),
+        (lambda data: data.filter(pl.col("read").ne_missing(0) | (pl.col("date") >= LATER)), "week of 2024-01-01"),
+        (lambda data: data.with_columns(pl.col("issue_date") + dt.timedelta(7)), "not its cover date"),
+        (lambda data: data.drop_nulls("read").with_columns(screened_in=0), "Check its coding"),
+        (lambda data: data.with_columns(read=2 - pl.col("read")), "codes"),
+        (lambda data: data.with_columns(pl.col("read").fill_null(99)), "99"),
+        (lambda data: data.rename({"weight": "Final_Weight"}), "Final_Weight"),
+    ],
+)
+def test_answers_that_would_be_miscounted_are_refused(spoil, words):
+    with pytest.raises(ak.InputError, match=words):
+        readings(spoil(survey()))

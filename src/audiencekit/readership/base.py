@@ -37,7 +37,8 @@ def index_title(title: Title, weighting: Weighting, period: Period | None, relea
         # One issue is no base to freeze a figure against.
         title = replace(title, final=np.zeros_like(title.final))
     filled = title.shares.copy()
-    filled[:, title.final] = fill_additive(title.shares[:, title.final]).clip(0, 1)
+    whole = _whole_runs(title)
+    filled[:, whole] = fill_additive(title.shares[:, whole]).clip(0, 1)
     if released is None:
         base = _base(title, filled, _base_issues(title, period))
     else:
@@ -46,6 +47,11 @@ def index_title(title: Title, weighting: Weighting, period: Period | None, relea
     if not (weights[:, None] * title.sizes).any():
         raise Unestimable("no readers in the base period" if np.nansum(title.shares) else "no readers")
     return Indexed(title, filled, base, weights)
+
+
+def _whole_runs(title: Title) -> BoolArray:
+    """The final issues that were followed past half way. What a closure or a shorter run left out is not a gap."""
+    return title.final & np.asarray(title.sizes[:, :, title.final_week // 2 :].any((0, 2)))
 
 
 def in_period(title: Title, period: Period) -> BoolArray:
@@ -70,8 +76,8 @@ def _base_issues(title: Title, period: Period | None) -> BoolArray:
 
 def _base(title: Title, filled: FloatArray, issues: BoolArray) -> Base:
     shares = filled[:, issues]
-    if not title.final[issues].all():
-        # Until they are final the later weeks have only the older ones, whose size must not shape the curve.
+    if not _whole_runs(title)[issues].all():
+        # The later weeks have only some of the issues, whose size must not shape the curve.
         level, curve = multiplicative_fit(shares)
         shares = np.where(np.isnan(shares) & (curve > 0), level * curve, shares)
     dates = title.dates[issues]

@@ -81,6 +81,7 @@ def read_currency(
     rows = rows.sort(SERIES).sort("end", "start", descending=True, nulls_last=True, maintain_order=True)
     _refuse_slips(table.name, rows, measured)
     _require_units(table, rows, readings)
+    _require_totals(table.name, rows, readings)
     by_title = rows.partition_by("title", as_dict=True)
     currencies = {}
     for (title,), series in measured.sort(SERIES).partition_by("title", as_dict=True).items():
@@ -107,6 +108,21 @@ def _refuse_slips(source: str, rows: pl.DataFrame, measured: pl.DataFrame) -> No
                 raise InputError(
                     f'{source} has the {column} "{stray}", and the readings have "{meant}". Use one spelling in both.'
                 )
+
+
+def _require_totals(source: str, rows: pl.DataFrame, readings: pl.DataFrame) -> None:
+    """Groups stand in for a missing total only if they are everyone, which their samples show."""
+    whole = pl.col("breakdown").is_null()
+    summed = rows.filter(~whole.any().over(_EDITION), pl.len().over(*_EDITION, "breakdown") > 1)
+    sizes = readings.join(summed, on="title", how="semi").group_by(SERIES).agg(pl.mean("sample_size"))
+    sizes = sizes.with_columns(share=pl.col("sample_size") / pl.col("sample_size").filter(whole).max().over("title"))
+    parts = summed.unique(SERIES).join(sizes, on=SERIES, how="left").group_by("title", "breakdown")
+    short = parts.agg(pl.sum("share"), known=pl.col("share").is_not_null().all()).filter("known", pl.col("share") < 0.8)
+    for title, breakdown, share, _ in short.sort("title", "breakdown").head(1).iter_rows():
+        raise InputError(
+            f"{source} has no total for {describe(title)}, and its {breakdown} groups hold only {share:.0%} of the "
+            "sample, so their sum is not one. Give the total, and every group."
+        )
 
 
 def _require_units(table: Table, rows: pl.DataFrame, readings: pl.DataFrame) -> None:

@@ -68,13 +68,6 @@ def choose_footing(
                 f"{change[2]:,.0f}, and its period is not known. On the old base, {base[0]} to {base[1]}, a rise or "
                 'fall would be counted twice. Add columns "start" and "end": the issues that the figure describes.'
             )
-        return Footing(currency, stated, remark)
-    if moved and not restated:
-        return Footing(
-            currency,
-            kept,
-            "The earlier release's base was kept, though the stated period has other issues. Restate to move it",
-        )
     return Footing(currency, stated or kept, remark)
 
 

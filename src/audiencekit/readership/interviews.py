@@ -14,6 +14,7 @@ from audiencekit.tables import Source, Table, TableLike, read_table
 COLUMNS = ("respondent", "date", "title", "screened_in", "read")
 ISSUE_COLUMNS = ("issue_date", "issue")
 FEWEST_YESES = 20  # with never a no, before that is more than chance
+LEAST_CHANCE = 1e-12  # of one week's yeses with never a no, going by the title's other weeks
 MOST_GROUPS = 200  # in one breakdown
 CROSS = " × "
 
@@ -143,15 +144,19 @@ def _filled_alike(
 def _require_noes(table: Table, rows: pl.DataFrame) -> None:
     """Unticked boxes are often left blank or left out. Taken as not asked, they would make everyone a reader."""
     for column, asked in (("screened_in", rows), ("read", rows.filter("screened_in"))):
-        answers = asked.group_by("title").agg(
+        yes, no = pl.col("yes"), pl.col("no")
+        weeks = asked.group_by("title", week=pl.col("date").dt.truncate("1w")).agg(
             yes=pl.col(column).sum(), no=(~pl.col(column)).sum(), blank=pl.col(column).null_count()
         )
         # With no screening question everyone passes, and then no answer is blank.
-        silent = answers.filter(pl.col("yes") >= FEWEST_YESES, (pl.col("blank") > 0) | (column == "read"), no=0)
-        for title in silent["title"].cast(pl.String).sort().head(1):
+        doubted = (no == 0) & ((pl.col("blank") > 0) | (column == "read"))
+        never = (no.sum() == 0) & (yes.sum() >= FEWEST_YESES)
+        by_chance = (yes.filter(no > 0).sum() / (yes + no).filter(no > 0).sum()).fill_nan(1) ** yes.cast(pl.Float64)
+        silent = weeks.filter((doubted & (never | (by_chance < LEAST_CHANCE))).over("title"))
+        for title, week in silent.select(pl.col("title").cast(pl.String), "week").sort(pl.all()).head(1).iter_rows():
             raise InputError(
-                f'{table.name}: nobody ever says no to "{title}" in column "{table.heading(column)}". A blank or a '
-                "missing row counts as not asked, so write 0 or no for everyone who was asked and did not say yes."
+                f'{table.name}: nobody says no to "{title}" in column "{table.heading(column)}" in the week of {week}. '
+                "A blank or a missing row counts as not asked, so write 0 for all who were asked and did not say yes."
             )
 
 
@@ -171,6 +176,11 @@ def _record(source: str, rows: pl.DataFrame, usable: pl.DataFrame, by: Sequence[
     dropped += Dropped.some(source, len(rows) - len(usable) - weightless, "no answer to the title's screen")
     notes = []
     if overruled := (~usable["screened_in"] & usable["read"]).sum():
+        if overruled >= FEWEST_YESES and overruled > (usable["screened_in"] & usable["read"]).sum():
+            raise InputError(
+                f'Most claims in {source} to have read an issue follow a no in "screened_in". Check its coding: '
+                "yes, or 1, is for those who passed the screen."
+            )
         notes.append(f"{overruled:,} claims in {source} to have read an issue follow a failed screen and count as no.")
     for name in by:
         if blank := usable.filter(pl.col(group_column(name)).is_null()).n_unique(_INTERVIEW):

@@ -98,7 +98,7 @@ def refuse_unstated_renames(readings: pl.DataFrame, previous: pl.DataFrame, clos
         .join(ends.select("end", title_old="title"), on="title_old")
         .filter(pl.col("end") < pl.col("start") + 7)
     )
-    gone = previous.filter((~IS_FINAL).any().over("title")).join(readings, on="title", how="anti")
+    gone = previous.filter(~IS_FINAL).join(issues, on=["title", "issue_date"], how="anti")
     taken = issues.join(previous, on="title", how="anti").join(
         gone.select("issue_date", title_old="title").unique(), on="issue_date"
     )
@@ -144,7 +144,8 @@ def without_redated(previous: pl.DataFrame, readings: pl.DataFrame, restatement:
             f'{day}. Date issues as before, or replace the old figures with --restate-only "{title}" '
             f'(in Python, restate=["{title}"]).'
         )
-    return previous.join(moved, on=keys, how="anti", maintain_order="left")
+    redated = pl.col("title").is_in(moved["title"].to_list())
+    return previous.filter(IS_FINAL | ~redated).join(moved, on=keys, how="anti", maintain_order="left")
 
 
 def _moved_whole_issues(previous: pl.DataFrame, readings: pl.DataFrame) -> pl.DataFrame:

@@ -22,6 +22,7 @@ def carry_forward(
 ) -> tuple[pl.DataFrame, Record]:
     """This week's table. A final figure gives way only to a restatement of it."""
     _refuse_lost_titles(fresh.filter(~restatement.covers), previous)
+    in_field = previous.filter(~IS_FINAL)["title"].unique()
     # A closed title that has left the readings keeps its last estimates.
     ended = pl.col("title").is_in(list({*closed} - {*fresh["title"].unique()}))
     previous = previous.with_columns(status=pl.when(ended).then(pl.lit("final")).otherwise("status"))
@@ -45,7 +46,7 @@ def carry_forward(
     warnings = tuple(f"{what}: {listed(names)}." for what, titles in found.items() if (names := sorted(set(titles))))
     table = in_order(pl.concat(part.select(SCHEMA.names()) for part in (standing, new)))
     table = table.with_columns(series_rows=pl.min_horizontal("series_rows", pl.len().over(SERIES)))
-    return table, Record(adjustments=_adjustments(new), warnings=warnings)
+    return table, Record(adjustments=(*_adjustments(new), *_closures(in_field, closed)), warnings=warnings)
 
 
 def _refuse_lost_titles(fresh: pl.DataFrame, previous: pl.DataFrame) -> None:
@@ -87,6 +88,13 @@ def _adjustments(new: pl.DataFrame) -> tuple[str, ...]:
         note = "Groups were raked to each issue's total and to their currencies"
         notes.append(f'{note}, which moved an index by at most {move:.1f} points ("{title}").')
     return tuple(notes)
+
+
+def _closures(in_field: pl.Series, closed: Iterable[str]) -> list[str]:
+    titles = sorted({*in_field} & {*closed})
+    return [f"These titles have closed, and their last issues are final as they stand: {listed(titles)}."] * bool(
+        titles
+    )
 
 
 def _corrected(fresh: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:

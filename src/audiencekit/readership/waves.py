@@ -12,6 +12,7 @@ from audiencekit.readership.readings import MOST_WEEKS
 from audiencekit.record import Dropped, Record
 from audiencekit.tables import TableLike
 
+MOST_MISDATED = 0.1  # of a title's rows; fewer are slips, or subscribers' early copies
 _READING = ["title", "issue_date", "week"]
 
 
@@ -45,11 +46,23 @@ def reduce_waves(waves: Waves) -> tuple[pl.DataFrame, Record]:
             f"{interviews.source} has no answer about an issue in the {MOST_WEEKS} weeks from its publication. "
             'Check that "date" is the day of the interview, and the issue\'s date the day that it went on sale.'
         )
+    _require_on_sale_dates(interviews.source, dated)
     groups = (_readings(interviews, shown, total.select(_READING), name) for name in by)
     readings = pl.concat([total, *groups]).cast({"title": pl.String})
     record = interviews.record + _record(interviews.source, dated, covers, readings["read"].null_count())
     readings = readings.drop_nulls("read").join(_surveyed_to(interviews.screens), on="title")
     return readings.sort(*SERIES, "issue_date", "week"), record
+
+
+def _require_on_sale_dates(source: str, dated: pl.DataFrame) -> None:
+    """Cover dates, or swapped days and months, would lose some issues' first weeks and misplace the rest."""
+    outside = ~pl.col("week").is_between(1, MOST_WEEKS)
+    titles = dated.group_by(pl.col("title").cast(pl.String)).agg(share=outside.mean()).sort("title")
+    for title, share in titles.filter(pl.col("share") > MOST_MISDATED).head(1).iter_rows():
+        raise InputError(
+            f'{source}: {share:.0%} of the rows of "{title}" are about an issue dated after the interview, or over '
+            f"{MOST_WEEKS} weeks before it. Give each issue the day that it went on sale, not its cover date."
+        )
 
 
 def _surveyed_to(screens: pl.DataFrame) -> pl.DataFrame:
