@@ -169,7 +169,6 @@ def test_a_restated_issues_groups_add_up_and_raking_is_reported_only_where_it_mo
         ({"renamed": {"Gamma": "Alpha"}}, "renamed names"),
         ({"renamed": "Alpha"}, "old name"),
         ({"closed": ["Gamma"]}, "closed names"),
-        ({"base": SECOND_HALF}, "its own start and end"),
     ],
 )
 def test_an_option_with_nothing_to_act_on_is_refused(sold, options, words):

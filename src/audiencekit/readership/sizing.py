@@ -43,6 +43,10 @@ def survey_size(
         issues_per_year: How often the title appears.
         issues_per_interview: How many of its issues one respondent is asked about.
         design_effect: How many times weighting enlarges the variance.
+
+    Example:
+        >>> ak.survey_size(0.05, relative_error=0.1).sample_size
+        1900
     """
     options = dict(locals())
     for name, value in options.items():
