@@ -32,7 +32,8 @@ def saved(*words):
 
 @pytest.mark.parametrize("name", get_args(TableName))
 def test_every_table_is_the_librarys(result, name):
-    assert saved("--table", name).equals(getattr(result, "table" if name == "issues" else name.replace("-", "_"))())
+    others = {"issues": result.table, "course-standouts": lambda: result.standouts("course")}
+    assert saved("--table", name).equals((others.get(name) or getattr(result, name.replace("-", "_")))())
 
 
 def test_a_schedule_says_that_it_is_gross(result, capsys):

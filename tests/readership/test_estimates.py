@@ -21,7 +21,7 @@ DEMO = magazine_files(0)
 READINGS, CURRENCY = DEMO["readings.csv"], DEMO["currency.csv"]
 TOTAL = pl.col("breakdown").is_null()
 ANALYSES = """titles standouts skipped changes readings persistence above_median persistence_counts mri_working pace
-    pace_test accumulation seasonality year_on_year""".split()  # noqa: SIM905
+    pace_test accumulation seasonality year_on_year course forecast breaks""".split()  # noqa: SIM905
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

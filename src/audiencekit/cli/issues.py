@@ -1,6 +1,7 @@
 """audiencekit issues, and audiencekit survey-size"""
 
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -54,6 +55,14 @@ class MethodOptions:
     """How the weeks since publication count in an index."""
     curve: Path | None = None
     """Your accumulation curve (week, share), for time-compensated weighting or a schedule by week."""
+    breaks: list[str] | None = None
+    """The first day of a new panel supplier, as 2026-03-02, or as 2026-03-02=1.2 if its effect is known."""
+    find_breaks: Annotated[bool, Parameter(negative="--no-find-breaks")] = True
+    """Search for changes of supplier and freak weeks that were not declared."""
+
+    def declared(self) -> "dict[date | str, float | None]":
+        parts = (text.partition("=") for text in self.breaks or ())
+        return {day: share("--breaks", size or None) for day, _, size in parts}
 
 
 @Parameter(name="*", group="Release")
@@ -145,6 +154,8 @@ def issues(
         restate=release.restated(),
         renamed=release.new_names(),
         closed=release.closed or (),
+        breaks=method.declared(),
+        find_breaks=method.find_breaks,
         seed=seed,
     )
     schedule = reading.source(view.schedule)

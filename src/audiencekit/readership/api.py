@@ -7,6 +7,8 @@ import polars as pl
 
 from audiencekit.errors import InputError, listed, require_choice, require_seed
 from audiencekit.readership import lifetimes, options
+from audiencekit.readership.break_records import breaks_text, stored_breaks
+from audiencekit.readership.breaks import BreakSearch, Declared, declared_breaks
 from audiencekit.readership.currency import read_currency
 from audiencekit.readership.estimate import METHODS
 from audiencekit.readership.fieldwork import complete_weeks
@@ -37,6 +39,8 @@ def issue_audiences(
     restate: options.Restate = False,
     renamed: Mapping[str, str] | None = None,
     closed: str | Sequence[str] = (),
+    breaks: Declared | None = None,
+    find_breaks: bool = True,
     seed: int = 0,
 ) -> IssueAudiences:
     """Estimate how each issue's audience compares with its title's average issue, and how many people that is.
@@ -61,6 +65,9 @@ def issue_audiences(
         restate: Refit final figures of `previous` too: True for all, or a list of titles and (title, date) issues.
         renamed: Titles' old names, each with its new one. The release remembers them.
         closed: Titles whose readings have ended, so that all their issues are final.
+        breaks: The first days of new panel suppliers. Their effects are measured and taken out. Or a mapping from
+            each day to what the new supplier multiplies readings by, if that is known.
+        find_breaks: Search for changes of supplier and freak weeks that were not declared.
         seed: For the persistence test's random draws. The estimates use none.
     """
     require_choice("method", method, METHODS)
@@ -98,11 +105,14 @@ def issue_audiences(
     frozen_weeks = {name: each.final_week for name, each in released.items() if name not in restatement.titles}
     weeks = options.final_weeks(final_week, titles, frozen_weeks)
 
-    run = Run(method, week_weights, period, restatement, weeks, ended, currencies, released)
-    estimates, skipped, run_record = run.estimate(rows, record.inputs[0].name)
+    search = BreakSearch(declared_breaks(breaks), stored_breaks(earlier), find_breaks, remove=method == "bayes")
+    run = Run(method, week_weights, period, restatement, weeks, ended, currencies, released, search)
+    estimates, skipped, found, run_record = run.estimate(rows, record.inputs[0].name)
     fresh = issue_table(estimates, rows, method, weighting, with_currency=currency is not None)
     table, release_record = carry_forward(fresh, standing, restatement, ended)
-    table = table.with_columns(former_titles=lifetimes.former_titles_column(names))
+    table = table.with_columns(
+        former_titles=lifetimes.former_titles_column(names), breaks=pl.lit(breaks_text(found), pl.String)
+    )
 
     record += currency_record + curve_record + run_record + release_record
     record += Record.of_options(
@@ -115,10 +125,14 @@ def issue_audiences(
         restate=restate or None,
         renamed=renamed,
         closed=closed or None,
+        breaks=breaks or None,
+        find_breaks=None if find_breaks else False,
         seed=seed,
     )
     fresh = fresh.select(SCHEMA.names())
-    return IssueAudiences(method, record, table, fresh, earlier, skipped, tuple(estimates), int(seed))
+    return IssueAudiences(
+        method, record, table, fresh, earlier, skipped, tuple(estimates), int(seed), tuple(found), frozenset(ended)
+    )
 
 
 def _renaming_record(names: Mapping[str, str], earlier: pl.DataFrame) -> Record:

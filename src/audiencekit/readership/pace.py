@@ -36,9 +36,9 @@ def pace_tests(estimate: TitleEstimate) -> Cells:
     response, weight = working.linearised(working.first_level)
     # A survey week's error may scale with its sampling error, multiply all its readings, or add to them.
     mean = np.broadcast_to(working.curve, shares.shape)
-    others = [replace(working.design, loading=loading) for loading in (np.ones_like(mean), 1 / mean)]
-    test = slopes_test([working.design, *others], response, weight)
-    effect, p_value = _size_test(response, weight, working.design.covariate)
+    others = [replace(working.layout, loading=loading) for loading in (np.ones_like(mean), 1 / mean)]
+    test = slopes_test([working.layout, *others], response, weight)
+    effect, p_value = _size_test(response, weight, working.layout.covariate)
     return estimate.has_base, {
         "issues": estimate.settled.sum(1),
         **test,

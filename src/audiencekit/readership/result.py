@@ -3,21 +3,33 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from numbers import Integral
+from typing import Literal
 
 import polars as pl
 
-from audiencekit.errors import require_choice
-from audiencekit.readership import pace, persistence, release, schedule, seasons, working
+from audiencekit.errors import InputError, require_choice
+from audiencekit.readership import course, pace, persistence, release, schedule, seasons, working
+from audiencekit.readership.break_records import break_table
+from audiencekit.readership.breaks import Break
 from audiencekit.readership.estimate import TitleEstimate
 from audiencekit.readership.frames import Cells, gather, headline_series
 from audiencekit.readership.labels import ISSUE, SERIES
+from audiencekit.readership.stored import IS_FINAL
 from audiencekit.readership.table import without_empty_columns
 from audiencekit.readership.weighting import read_curves
 from audiencekit.record import Record
 from audiencekit.report.result import Result
 from audiencekit.tables import TableLike
 
-_ABOVE, _BELOW = pl.col("index_low") > 100, pl.col("index_high") < 100
+
+def _direction(figure: str) -> pl.Expr:
+    above, below = pl.col(f"{figure}_low") > 100, pl.col(f"{figure}_high") < 100
+    return pl.when(above).then(pl.lit("above")).when(below).then(pl.lit("below"))
+
+
+def _without_blank_audiences(table: pl.DataFrame) -> pl.DataFrame:
+    return table.drop(column.name for column in table if "audience" in column.name and column.is_null().all())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +44,8 @@ class IssueAudiences(Result):
     _skipped: pl.DataFrame = field(repr=False)
     _estimates: tuple[TitleEstimate, ...] = field(repr=False)
     _seed: int = field(repr=False)
+    _breaks: tuple[Break, ...] = field(repr=False)
+    _closed: frozenset[str] = field(repr=False)
     presented_by = "audiencekit.readership.present.audiences:AudiencesPresenter"
 
     def table(self) -> pl.DataFrame:
@@ -42,16 +56,17 @@ class IssueAudiences(Result):
         """One row for each series: its issues, base, volatility and tests.
 
         `volatility` is the standard deviation of the final issues' true indices, net of sampling error, in
-        index points. `above` and `below` count the issues whose interval excludes 100. Without `groups`
-        there is only each title's total, which is much quicker.
+        index points, and `course_volatility` the same about the title's course. `above` and `below` count the
+        issues whose interval excludes 100, and `above_course` and `below_course` those that stand out from the
+        course. `trend` is in percent a year. Without `groups` there is only each title's total, which is quicker.
         """
         rows = self._table if groups else headline_series(self._table)
         counts = rows.group_by(SERIES, maintain_order=True).agg(
             pl.col("average_audience", "final_week", "base_start", "base_end", "base_issues").last(),
             issues=pl.len().cast(pl.Int64),
-            provisional=(~release.IS_FINAL).sum().cast(pl.Int64),
-            above=_ABOVE.sum().cast(pl.Int64),
-            below=_BELOW.sum().cast(pl.Int64),
+            provisional=(~IS_FINAL).sum().cast(pl.Int64),
+            above=(_direction("index") == "above").sum().cast(pl.Int64),
+            below=(_direction("index") == "below").sum().cast(pl.Int64),
             flagged=(pl.col("flag") != "").sum().cast(pl.Int64),
         )
         tested = self._persistence if groups else self._test_persistence(groups=False)
@@ -63,11 +78,38 @@ class IssueAudiences(Result):
             counts = counts.join(part, on=SERIES, how="left", nulls_equal=True, maintain_order="left")
         return counts
 
-    def standouts(self) -> pl.DataFrame:
-        """The issues that are credibly above or below average: those whose 95% interval excludes 100."""
-        figures = self.table().filter(_ABOVE | _BELOW)
-        direction = pl.when(_ABOVE).then(pl.lit("above")).otherwise(pl.lit("below")).alias("direction")
-        return figures.select(*ISSUE, direction, pl.col("^(index|audience)(_low|_high)?$"), "status", "flag")
+    def standouts(self, against: Literal["average", "course"] = "average") -> pl.DataFrame:
+        """The issues whose 95% interval excludes the average issue, or else their title's course.
+
+        Either way, `direction` says where an issue lies against the first and `course_direction` against the second.
+        """
+        require_choice("against", against, ("average", "course"))
+        fitted = self._course.select(*ISSUE, "^against_course.*$")
+        rows = self.table().join(fitted, on=ISSUE, how="left", nulls_equal=True, maintain_order="left")
+        return rows.select(
+            *ISSUE,
+            _direction("index").alias("direction"),
+            pl.col("^(index|audience)(_low|_high)?$"),
+            _direction("against_course").alias("course_direction"),
+            pl.col("^against_course.*$"),
+            "status",
+            "flag",
+        ).drop_nulls("direction" if against == "average" else "course_direction")
+
+    def course(self) -> pl.DataFrame:
+        """The index that each issue's date led one to expect, and how it did `against_course` (100 is as expected)."""
+        return _without_blank_audiences(self._course)
+
+    def forecast(self, weeks: int = 13) -> pl.DataFrame:
+        """The issues due within this many weeks of each title's latest, and at least its next, with 95% intervals."""
+        if not isinstance(weeks, Integral) or not 1 <= weeks <= course.MOST_WEEKS_AHEAD:
+            raise InputError(f"weeks is {weeks!r}. Give a whole number from 1 to {course.MOST_WEEKS_AHEAD}.")
+        found = self._gather(partial(course.next_issues, weeks=weeks), "Forecasting")
+        return _without_blank_audiences(found.filter(~pl.col("title").is_in(self._closed)).drop("shared"))
+
+    def breaks(self) -> pl.DataFrame:
+        """The changes of supplier and freak weeks that were taken out, with what each multiplied the readings by."""
+        return break_table(self._breaks)
 
     def skipped(self) -> pl.DataFrame:
         """The titles and groups that could not be estimated, each with its `reason`."""
@@ -119,11 +161,11 @@ class IssueAudiences(Result):
 
     def seasonality(self) -> pl.DataFrame:
         """The index of each calendar month, net of trend, for series with two years of final issues."""
-        return seasons.seasonality(self._table)
+        return seasons.seasonality(self._on_one_base)
 
     def year_on_year(self) -> pl.DataFrame:
         """Each issue against the one nearest to a year before. `change` is in index points."""
-        return seasons.year_on_year(self._table)
+        return seasons.year_on_year(self._on_one_base)
 
     def schedule(
         self, insertions: TableLike, *, by: str = "insertion", curve: TableLike | Sequence[float] | None = None
@@ -139,7 +181,7 @@ class IssueAudiences(Result):
         """
         require_choice("by", by, schedule.VIEWS)
         curves = None if curve is None else read_curves(curve)[0]
-        rows = schedule.insertions(insertions, self._table)
+        rows = schedule.insertions(insertions, self._table, self._estimates, self._closed)
         if by == "week":
             return schedule.by_week(rows, self._estimates, curves)
         if by == "insertion":
@@ -148,6 +190,16 @@ class IssueAudiences(Result):
 
     def _gather(self, cells: Callable[[TitleEstimate], Cells], task: str) -> pl.DataFrame:
         return gather(self._estimates, cells, task)
+
+    @cached_property
+    def _course(self) -> pl.DataFrame:
+        return self._gather(course.course, "Fitting titles")
+
+    @cached_property
+    def _on_one_base(self) -> pl.DataFrame:
+        """The table, with this week's fit in place of figures that were frozen on an earlier base."""
+        rebased = self._fresh.join(self._table, on=[*ISSUE, "base_start", "base_end"], how="anti", nulls_equal=True)
+        return pl.concat([self._table.join(rebased, on=ISSUE, how="anti", nulls_equal=True), rebased], how="diagonal")
 
     @cached_property
     def _persistence(self) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError, listed
+from audiencekit.readership.breaks import Break, BreakSearch, without_breaks
 from audiencekit.readership.currency import Editions
 from audiencekit.readership.estimate import TitleEstimate
 from audiencekit.readership.footing import choose_footing
@@ -29,15 +30,24 @@ class Run:
     closed: set[str]
     currencies: dict[str, Editions]
     released: dict[str, Released]
+    search: BreakSearch
 
-    def estimate(self, readings: pl.DataFrame, source: str) -> tuple[list[TitleEstimate], pl.DataFrame, Record]:
-        """The titles that can be estimated, the series that cannot, and what was done on the way."""
-        estimates, skipped, late, record = [], [], 0, Record()
+    def estimate(
+        self, readings: pl.DataFrame, source: str
+    ) -> tuple[list[TitleEstimate], pl.DataFrame, list[Break], Record]:
+        """The titles that can be estimated, the series that cannot, the breaks, and what was done on the way."""
+        titles, estimates, skipped, late = [], [], [], 0
         remarks = defaultdict(list)
         for (name,), rows in sorted(readings.partition_by("title", as_dict=True).items()):
             try:
-                title = self._title(name, rows)
-                late += len(rows) - int(title.weeks.sum())
+                titles.append(self._title(name, rows))
+                late += len(rows) - int(titles[-1].weeks.sum())
+            except Unestimable as reason:
+                skipped.append((name, TOTAL, str(reason)))
+        breaks, record = self.search.settle(titles)
+        for as_read in titles:
+            name, title = as_read.name, without_breaks(as_read, breaks)
+            try:
                 whole, released = name in self.restatement.titles, self.released.get(name)
                 footing = choose_footing(title, self.currencies.get(name), self.period, released, whole)
                 estimate = TitleEstimate.of(
@@ -64,7 +74,7 @@ class Run:
                 *(f"{remark}: {listed(names)}." for remark, names in remarks.items() if remark),
             ),
         )
-        return estimates, _skipped_frame(skipped), record
+        return estimates, _skipped_frame(skipped), breaks, record
 
     def _title(self, name: str, rows: pl.DataFrame) -> Title:
         editions, released = self.currencies.get(name), self.released.get(name)

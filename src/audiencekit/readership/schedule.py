@@ -1,14 +1,16 @@
 """A schedule of insertions: the gross audience delivered against the plan, and when it arrives."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError, listed, near_match
+from audiencekit.readership.course import issues_to_come
 from audiencekit.readership.estimate import TitleEstimate
+from audiencekit.readership.frames import Cells, gather
 from audiencekit.readership.labels import ISSUE, SERIES, Group, describe, read_labels, refuse_first, spelt_like
 from audiencekit.readership.pace import built_share, observed_curve
 from audiencekit.readership.stored import curve_from
@@ -22,8 +24,10 @@ _ENDS = ("", "_low", "_high")
 _TO_COME = "to come"
 
 
-def insertions(source: TableLike, issues: pl.DataFrame) -> pl.DataFrame:
-    """Each row of the schedule with its issue's audience. An issue later than the title's last is still to come."""
+def insertions(
+    source: TableLike, issues: pl.DataFrame, estimates: Sequence[TitleEstimate], closed: Collection[str]
+) -> pl.DataFrame:
+    """Each row of the schedule with its issue's audience, or its forecast if it is later than the title's last."""
     if issues["audience"].null_count() == len(issues):
         raise InputError("A schedule needs audiences in people. Give the currency too.")
     optional = ["breakdown", "group", "insertions", "planned", "cost"]
@@ -48,14 +52,33 @@ def insertions(source: TableLike, issues: pl.DataFrame) -> pl.DataFrame:
     unknown = rows["audience"].is_null() & (rows["issue_date"] <= rows["last"]).fill_null(True)
     for row in unknown.arg_true().head(1):
         _refuse_unknown(table, row, rows.row(row, named=True), issues)
+    refuse_first(table, "issue_date", rows["status"].is_null() & rows["title"].is_in(closed), "That title has closed.")
 
     count = pl.col("insertions").fill_null(1)
-    return rows.with_columns(
+    return _with_model(rows, estimates).with_columns(
         *(count.mul(pl.col(f"audience{end}")).alias(f"delivered_gross{end}") for end in _ENDS),
+        *(count.mul(pl.col(f"audience{end}_ahead")).alias(f"forecast_gross{end}") for end in _ENDS),
         insertions=count.cast(pl.Int64),
         status=pl.col("status").fill_null(_TO_COME),
         planned_gross=pl.coalesce("planned", count * pl.coalesce("average_audience", "latest_average")),
     )
+
+
+def _with_model(rows: pl.DataFrame, estimates: Sequence[TitleEstimate]) -> pl.DataFrame:
+    """With the forecasts, and the share of each figure's variance that its title's other issues have too."""
+    ahead = dict(rows.group_by("title").agg(pl.col("issue_date").filter(pl.col("status").is_null()).unique()).rows())
+    bought = [estimate for estimate in estimates if estimate.title.name in ahead] or estimates[:1]
+
+    def forecasts(estimate: TitleEstimate) -> Cells:
+        return issues_to_come(estimate, np.array(ahead.get(estimate.title.name, []), "datetime64[D]"))
+
+    def measured(estimate: TitleEstimate) -> Cells:
+        return estimate.measured, {"issue_date": estimate.title.dates, "shared": estimate.model.shared}
+
+    for cells in (measured, forecasts):
+        found = gather(bought, cells, "Fitting titles")
+        rows = rows.join(found, on=ISSUE, how="left", nulls_equal=True, maintain_order="left", suffix="_ahead")
+    return rows.with_columns(shared=pl.coalesce("shared", "shared_ahead", 1))
 
 
 def _refuse_near_headers(table: Table, optional: list[str]) -> None:
@@ -81,14 +104,14 @@ def _refuse_unknown(table: Table, row: int, wanted: dict[str, Any], issues: pl.D
 
 
 def by_insertion(rows: pl.DataFrame) -> pl.DataFrame:
-    delivered = [f"delivered_gross{end}" for end in _ENDS]
-    return _rates(rows.select(*ISSUE, "insertions", "status", "flag", "cost", "planned_gross", *delivered))
+    delivered, forecast = ([f"{name}_gross{end}" for end in _ENDS] for name in ("delivered", "forecast"))
+    listing = _rates(rows.select(*ISSUE, "insertions", "status", "flag", "cost", "planned_gross", *delivered))
+    return listing.hstack(rows.select(forecast))
 
 
 def totals(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    """Sums over the measured insertions, apart for each target group. Different issues' errors are independent."""
+    """Sums over the measured insertions, and a forecast for the rest, apart for each target group."""
     measured = pl.col("status") != _TO_COME
-    delivered = pl.col("delivered_gross")
     sums = rows.group_by(keys, maintain_order=True).agg(
         insertions=pl.col("insertions").filter(measured).sum(),
         provisional=pl.col("insertions").filter(pl.col("status") == "provisional").sum(),
@@ -96,15 +119,23 @@ def totals(rows: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
         # A total that left out the insertions with no price would understate the cost per thousand.
         cost=pl.when(pl.col("cost").filter(measured).is_not_null().all()).then(pl.col("cost").filter(measured).sum()),
         planned_gross=pl.col("planned_gross").filter(measured).sum(),
-        delivered_gross=delivered.sum(),
+        delivered_gross=pl.sum("delivered_gross"),
     )
-    low, high = ((pl.col(f"delivered_gross{end}") - delivered) for end in _ENDS[1:])
-    issues = rows.filter(measured).group_by(ISSUE).agg(low=_strict_sum(low), high=_strict_sum(high)).sort(ISSUE)
-    margins = issues.group_by(keys).agg(_strict_sum(pl.col(end) ** 2).sqrt().alias(end) for end in ("low", "high"))
-    sums = sums.join(margins, on=keys, how="left", nulls_equal=True, maintain_order="left").with_columns(
-        delivered_gross_low=delivered - pl.col("low"), delivered_gross_high=delivered + pl.col("high")
-    )
-    return _rates(sums.drop("low", "high"))
+    delivered = _summed(rows.filter(measured), keys, "delivered_gross").drop("delivered_gross")
+    sums = _rates(sums.join(delivered, on=keys, how="left", nulls_equal=True, maintain_order="left"))
+    forecast = _summed(rows.filter(~measured), keys, "forecast_gross")
+    return sums.join(forecast, on=keys, how="left", nulls_equal=True, maintain_order="left")
+
+
+def _summed(rows: pl.DataFrame, keys: list[str], name: str) -> pl.DataFrame:
+    """A figure's sum and interval. What a title's issues have in common adds up, and their other errors offset."""
+    figure, shared, ends = pl.col(name), pl.col("shared"), [f"{name}_low", f"{name}_high"]
+    margins = (_strict_sum(pl.col(end) - figure) for end in ends)
+    issues = rows.group_by(ISSUE).agg(_strict_sum(figure), *margins, shared.first()).sort(ISSUE)
+    variances = (_strict_sum(end * shared.sqrt()) ** 2 + (end**2 * (1 - shared)).sum() for end in map(pl.col, ends))
+    titles = issues.group_by(SERIES, maintain_order=True).agg(_strict_sum(figure), *variances)
+    sums = titles.group_by(keys).agg(_strict_sum(figure), *(_strict_sum(pl.col(end)).sqrt() for end in ends))
+    return sums.with_columns(-pl.col(ends[0]) + figure, pl.col(ends[1]) + figure)
 
 
 def _strict_sum(values: pl.Expr) -> pl.Expr:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError
+from audiencekit.readership.break_records import STORED_BREAKS
 from audiencekit.readership.labels import ISSUE, SERIES, Group, describe, read_labels, refuse_first, refuse_repeats
 from audiencekit.readership.readings import MOST_WEEKS, whole_weeks
 from audiencekit.record import Record
@@ -43,6 +44,7 @@ _CURVE_WEEK = r"w([1-9][0-9]{0,2})=([01]\.[0-9]+)"
 _TEXTS = {
     "base_curve": f"^({_CURVE_WEEK} ?)+$",
     "mean_read": r"^r[0-9]+$",
+    "breaks": STORED_BREAKS,
     "former_titles": r'^was \[("([^"\\\x00-\x1f]|\\["\\bfnrt]|\\u[0-9a-f]{4})*"(, |\]$))+$',
 }
 _AS_WRITTEN = "Pass the earlier output as it was written."

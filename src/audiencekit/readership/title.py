@@ -32,6 +32,7 @@ class Title:
     shares: FloatArray  # NaN where not measured
     sizes: FloatArray  # effective sample sizes, zero where not measured
     final: BoolArray  # of each issue
+    break_errors: FloatArray | None = None  # breaks × issues: the doubt about the log of what was taken out
 
     @classmethod
     def of(cls, readings: pl.DataFrame, final_week: int | None) -> "Title":

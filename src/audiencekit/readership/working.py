@@ -3,6 +3,7 @@
 import numpy as np
 
 from audiencekit.readership import mri
+from audiencekit.readership.course import yearly_trend
 from audiencekit.readership.estimate import TitleEstimate
 from audiencekit.readership.frames import Cells
 from audiencekit.stats.arrays import FloatArray, ratio
@@ -10,10 +11,17 @@ from audiencekit.stats.arrays import FloatArray, ratio
 
 def summary(estimate: TitleEstimate) -> Cells:
     title, model, settled = estimate.title, estimate.model, estimate.settled
-    # The true spread is that of the shrunk indices plus what is still unknown about each.
-    unknown = ratio((settled * model.index_variance).sum(1), settled.sum(1) - 1)
+
+    def volatility(shrunk: FloatArray, unknown: FloatArray) -> FloatArray:
+        """The true spread is that of the shrunk figures plus what is still unknown about each."""
+        return 100 * np.sqrt(_variance(estimate, shrunk) + ratio((settled * unknown).sum(1), settled.sum(1) - 1))
+
     return estimate.has_base, {
-        "volatility": 100 * np.sqrt(_variance(estimate, model.index.estimate) + unknown),
+        "above_course": (estimate.measured & (model.against_course.low > 1)).sum(1),
+        "below_course": (estimate.measured & (model.against_course.high < 1)).sum(1),
+        **yearly_trend(estimate).columns("trend"),
+        "volatility": volatility(model.index.estimate, model.index_variance),
+        "course_volatility": volatility(model.against_course.estimate, model.against_course_variance),
         "raw_volatility": 100 * np.sqrt(_variance(estimate, estimate.raw_index)),
         "survey_week_error": model.survey_week_error,
         "residual_error": model.residual_error,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,6 +32,9 @@ class Interval:
     def side_by_side(cls, parts: Sequence["Interval"]) -> "Interval":
         """Joined along the second axis."""
         return cls(*np.concatenate([(part.estimate, part.low, part.high) for part in parts], axis=2))
+
+    def __getitem__(self, where: Any) -> "Interval":
+        return Interval(self.estimate[where], self.low[where], self.high[where])
 
     def at_least(self, floor: "Interval") -> "Interval":
         return Interval(self.estimate, np.minimum(self.low, floor.low), np.maximum(self.high, floor.high))

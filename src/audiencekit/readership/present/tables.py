@@ -31,7 +31,9 @@ TABLES = by_name(
         [
             *column.each("average_audience issues"),
             column("provisional", spare=True),
-            *column.each("volatility above below"),
+            *column.each("trend volatility"),
+            column("course_volatility", spare=True),
+            *column.each("above below"),
             column("persistence_p", "Issues differ, p"),
             column("pace_p", "Paces differ, p"),
             column("flagged", spare=True),
@@ -41,6 +43,22 @@ TABLES = by_name(
         "standouts",
         "The issues that are credibly above or below average",
         empty="No issue is credibly above or below average.",
+    ),
+    _table(
+        "course-standouts",
+        "The issues that are credibly above or below their title's course",
+        compute=lambda result: result.standouts("course"),
+        empty="No issue is credibly above or below its title's course.",
+    ),
+    _table("course", "Each title's course, and how each issue did against it"),
+    _table("forecast", "The issues of the next 13 weeks", empty="Every title has closed."),
+    _table(
+        "breaks",
+        "The changes of supplier and freak weeks that were taken out",
+        available=lambda result: len(result.breaks()) > 0,
+        places=("printout", "page", "workbook"),
+        title="Breaks in the survey",
+        empty="No break was declared or found.",
     ),
     _table(
         "changes",

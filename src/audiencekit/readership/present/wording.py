@@ -10,11 +10,11 @@ column = Vocabulary(
         Style.CODE: "base_curve",
         Style.STEP: "week weeks_above month",
         Style.SHARE: "share share_* read standard_error",
-        Style.WHOLE: "*index average_audience sample_size lowest highest",
+        Style.WHOLE: "*index *course average_audience sample_size lowest highest",
         Style.PEOPLE: "population *audience audience_change *_gross",
-        Style.CHANGE: "change index_change pace size_effect",
-        Style.TENTHS: "volatility raw_volatility readers_per_copy expected chi_square",
-        Style.HUNDREDTHS: "survey_week_error residual_error f weight",
+        Style.CHANGE: "change index_change pace size_effect trend",
+        Style.TENTHS: "*volatility readers_per_copy expected chi_square",
+        Style.HUNDREDTHS: "survey_week_error residual_error f weight factor",
         Style.MONEY: "cost cpm planned_cpm",
         Style.P_VALUE: "*p_value *_p",
     },
@@ -25,6 +25,9 @@ column = Vocabulary(
         "readers_per_copy": "Per copy",
         "delivered_gross": "Delivered",
         "planned_gross": "Planned",
+        "forecast_gross": "Forecast",
+        "trend": "Trend, % a year",
+        "factor": "Readings multiplied by",
         "cumulative_delivered_gross": "Delivered to date",
         "cumulative_planned_gross": "Planned to date",
         "cpm": "CPM",
@@ -42,8 +45,8 @@ column = Vocabulary(
 METHODS = {
     "bayes": (
         "A variance-components model of each title separates real differences between issues from sampling error"
-        " and from errors shared by a survey week. It shrinks each issue toward the average by as much as its"
-        " sample warrants."
+        " and from errors shared by a survey week. It shrinks each issue toward its title's course, which is its"
+        " trend and season, by as much as its sample warrants."
     ),
     "mri": "Raw indices are shrunk toward 100 by the rule of Frankel, Baim, Galin and Agresti.",
     "raw": "Indices are the survey's own, with no shrinkage.",
@@ -57,6 +60,8 @@ TERMS = [
     ("Provisional", "The issue is still being measured, so its figure may move."),
     ("Above or below average", "Issues whose 95% interval leaves out 100. About 1 in 20 may do so by chance."),
     ("Volatility", "The standard deviation of a title's true indices, net of sampling error, in index points."),
+    ("Course", "The index to be expected at an issue's date, from its title's trend and season."),
+    ("Against course", "An issue's audience, where its title's course at that date is 100."),
     ("Pace", "How fast an issue builds. At +5 its index is 5% higher at any age than at twice that age."),
     ("Flag", "The figure rests on few readers, weeks or issues, or has no currency."),
 ]

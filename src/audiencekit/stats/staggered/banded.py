@@ -31,7 +31,7 @@ class Band:
             system * (self._entries + 1) + np.where(stored, self._window, self._entries).ravel()
         ).ravel()
         self._vector_targets = (system * self.size + self.positions.ravel()).ravel()
-        self._column_targets = (self._vector_targets[:, None] * width + np.arange(width)).ravel()
+        self._column_targets: dict[int, IntArray] = {}
 
     def _place(self, row: IntArray, column: IntArray) -> IntArray:
         return row * 2 * self.width + column - (row // self.width - 1) * self.width
@@ -42,15 +42,13 @@ class Band:
         entries[:, self._diagonal] += diagonal
         return entries
 
-    def vector(self, pieces: FloatArray) -> FloatArray:
-        """The sum of one piece for each window, laid at that window's positions."""
-        sums = np.bincount(self._vector_targets, pieces.ravel(), self.systems * self.size)
-        return np.asarray(sums, float).reshape(self.systems, self.size)
-
-    def columns(self, windows: FloatArray) -> FloatArray:
-        """`vector` of each column of the windows."""
-        sums = np.bincount(self._column_targets, windows.ravel(), self.systems * self.size * self.width)
-        return np.asarray(sums, float).reshape(self.systems, self.size, self.width)
+    def columns(self, pieces: FloatArray) -> FloatArray:
+        """For each column on the last axis, the sum of one piece for each window, laid at that window's positions."""
+        count = pieces.shape[-1]
+        if count not in self._column_targets:
+            self._column_targets[count] = (self._vector_targets[:, None] * count + np.arange(count)).ravel()
+        sums = np.bincount(self._column_targets[count], pieces.ravel(), self.systems * self.size * count)
+        return np.asarray(sums, float).reshape(self.systems, self.size, count)
 
     def windows(self, matrix: FloatArray) -> FloatArray:
         return matrix.take(self._window, axis=1)

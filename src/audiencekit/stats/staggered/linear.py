@@ -1,6 +1,6 @@
 """The linear model of a staggered panel, solved exactly for given priors.
 
-    response[row, age] = age effect + level[row] + slope[row] × covariate[age]
+    response[row, age] = age effect + terms[row] · coefficients + level[row] + slope[row] × covariate[age]
                          + loading[row, age] × shock[start[row] + age] + error
 
 Age effects are fixed and the rest have independent normal priors. Arrays have a first axis of separate series.
@@ -17,10 +17,12 @@ AGE_PRECISION = 1e-3  # all but flat; it keeps an age with no data from making t
 
 
 @dataclass(frozen=True)
-class Design:
+class Layout:
     band: Band
     covariate: FloatArray  # series × ages
     loading: FloatArray  # series × rows × ages
+    terms: FloatArray  # rows × coefficients
+    reference: FloatArray  # series × rows: the weights of the average that rows are compared with
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,13 @@ class Priors:
     level: Normal  # series × rows
     slope_precision: FloatArray  # series × 1, or series × rows
     shock_precision: FloatArray  # series × 1
+    coefficient_precision: FloatArray  # series × coefficients
 
 
 @dataclass(frozen=True)
 class Posterior:
     mean: FloatArray
-    variance: FloatArray  # given the age effects
+    variance: FloatArray
 
     def without(self, precision: FloatArray, shift: FloatArray | float = 0.0) -> Normal:
         """What the data and all other effects say of each effect, with its own prior taken out."""
@@ -49,63 +52,115 @@ class Posterior:
 
 
 @dataclass(frozen=True)
+class Joint:
+    """The coefficients and then the reference: the weighted average of the rows' terms and levels."""
+
+    mean: FloatArray
+    covariance: FloatArray
+
+    def of(self, terms: FloatArray, reference: float) -> Posterior:
+        """What each row of terms comes to, plus this multiple of the reference."""
+        contrast = np.column_stack([terms, np.full(len(terms), reference)])
+        return Posterior(self.mean @ contrast.T, (contrast @ self.covariance * contrast).sum(2))
+
+
+@dataclass(frozen=True)
 class Solution:
     level: Posterior
     slope: Posterior
     shock: Posterior
+    joint: Joint
+    relative: Posterior  # each row's terms and level, less the reference
+    own_variance: FloatArray  # the part of that variance which no other row shares
     expected: FloatArray  # of each cell, before its shock
     fitted: FloatArray
     parameters: FloatArray  # the effective number fitted in each series
 
 
-def solve(design: Design, response: FloatArray, weight: FloatArray, priors: Priors) -> Solution:
-    """Eliminate each row's level and slope, which leaves a banded system in the shocks and a small one in the ages."""
-    band, loading = design.band, design.loading
-    line = np.stack([np.ones_like(design.covariate), design.covariate], axis=-1)  # series × ages × 2
-    cross = weight[..., None] * line[:, None]
-    covariance = _row_covariance(weight, design.covariate, priors)
-    gain = cross @ covariance
-    row_effects = (response[:, :, None, :] @ gain)[:, :, 0] + covariance[..., 0] * priors.level.shift[..., None]
+@dataclass(frozen=True)
+class Rows:
+    """What is left of each row's cells once its own level and slope are eliminated."""
 
-    information = -(gain @ cross.mT)
-    ages = np.arange(band.width)
-    information[..., ages, ages] += weight
-    score = weight * (response - row_effects @ line.mT)
-    age_effects, shock, shock_windows, age_parameters = _solve_shared(design, information, score, priors)
+    line: FloatArray  # series × ages × 2
+    covariance: FloatArray  # of the level and slope, given all else
+    gain: FloatArray  # series × rows × 2 × ages: how far each cell moves them
+    information: FloatArray  # series × rows × ages × ages
 
-    shocks = loading * shock.mean[:, band.positions]
-    row_effects -= ((age_effects[:, None] + shocks)[:, :, None, :] @ gain)[:, :, 0]
-    expected = age_effects[:, None] + row_effects @ line.mT
-    exposure = gain * loading[..., None]
-    from_shocks = np.einsum("srak,srak->srk", shock_windows @ exposure, exposure)
-    level, slope = (Posterior(row_effects[..., k], covariance[..., k, k] + from_shocks[..., k]) for k in (0, 1))
-
-    pairs = (level, priors.level.precision), (slope, priors.slope_precision), (shock, priors.shock_precision)
-    parameters = age_parameters + sum((1 - effect.variance * precision).sum(1) for effect, precision in pairs)
-    return Solution(level, slope, shock, expected, expected + shocks, parameters)
-
-
-def _row_covariance(weight: FloatArray, covariate: FloatArray, priors: Priors) -> FloatArray:
-    """The 2 × 2 covariance of each row's level and slope, given the shocks."""
-    sums = weight @ covariate[..., None] ** np.arange(3)
-    level, both, slope = sums[..., 0] + priors.level.precision, sums[..., 1], sums[..., 2] + priors.slope_precision
-    inverse: FloatArray = np.stack([slope, -both, -both, level], axis=-1) / (level * slope - both**2)[..., None]
-    return inverse.reshape(*level.shape, 2, 2)
+    @classmethod
+    def of(
+        cls, weight: FloatArray, covariate: FloatArray, level_precision: FloatArray, slope_precision: FloatArray
+    ) -> "Rows":
+        line = np.stack([np.ones_like(covariate), covariate], axis=-1)
+        sums = weight @ covariate[..., None] ** np.arange(3)
+        level, both, slope = sums[..., 0] + level_precision, sums[..., 1], sums[..., 2] + slope_precision
+        inverse = np.stack([slope, -both, -both, level], axis=-1) / (level * slope - both**2)[..., None]
+        covariance = inverse.reshape(*level.shape, 2, 2)
+        cross = weight[:, :, None] * line.mT[:, None]
+        gain = covariance @ cross
+        information = -(cross.mT @ gain)
+        ages = np.arange(weight.shape[2])
+        information[..., ages, ages] += weight
+        return cls(line, covariance, gain, information)
 
 
-def _solve_shared(
-    design: Design, information: FloatArray, score: FloatArray, priors: Priors
-) -> tuple[FloatArray, Posterior, FloatArray, FloatArray]:
-    """Age effects, shocks, the shocks' covariance within each row, and the effective number of age effects."""
-    band, loading = design.band, design.loading
-    loaded = information * loading[..., None]
-    matrix = band.matrix(loaded * loading[..., None, :], priors.shock_precision)
-    sides = np.concatenate([band.columns(loaded), band.vector(loading * score)[..., None]], axis=-1)
-    solved, inverse = band.solve(matrix, sides)
+def solve(layout: Layout, response: FloatArray, weight: FloatArray, priors: Priors) -> Solution:
+    """Eliminate the rows' effects and then the shocks, which are banded. That leaves a small dense system."""
+    band, loading, terms, reference = layout.band, layout.loading, layout.terms, layout.reference
+    series, rows, ages = response.shape
+    own = Rows.of(weight, layout.covariate, priors.level.precision, priors.slope_precision)
+    effects = (own.gain @ response[..., None])[..., 0] + own.covariance[..., 0] * priors.level.shift[..., None]
+    score = weight * (response - effects @ own.line.mT)
+    exposure = own.gain * loading[:, :, None]  # of a row's effects to its shocks
+    whole_row = np.einsum("srab->sra", own.information)
 
-    explained = sides[..., :-1].mT @ solved
-    age_covariance = np.linalg.inv(information.sum(1) - explained[..., :-1] + AGE_PRECISION * np.eye(band.width))
-    age_effects = age_covariance @ (score.sum(1) - explained[..., -1])[..., None]
-    shock = Posterior(solved[..., -1] - (solved[..., :-1] @ age_effects)[..., 0], band.diagonal(inverse))
-    age_parameters = band.width - AGE_PRECISION * np.trace(age_covariance, axis1=1, axis2=2)
-    return age_effects[..., 0], shock, band.windows(inverse), age_parameters
+    # The dense unknowns are the age effects and the coefficients. Two more sides give the shocks and the reference.
+    loaded = own.information * loading[..., None]
+    last = np.stack([loading * score, exposure[:, :, 0] * reference[..., None]], axis=-1)
+    sides = band.columns(np.concatenate([loaded, (loading * whole_row)[..., None] * terms[:, None], last], axis=-1))
+    solved, inverse = band.solve(band.matrix(loaded * loading[..., None, :], priors.shock_precision), sides)
+
+    dense_prior = np.concatenate([np.full((series, ages), AGE_PRECISION), priors.coefficient_precision], axis=1)
+    explained = sides[..., :-2].mT @ solved
+    precision = dense_prior[..., None] * np.eye(dense_prior.shape[1]) - explained[..., :-2]
+    precision[:, :ages, :ages] += own.information.sum(1)
+    precision[:, :ages, ages:] += (mixed := whole_row.mT @ terms)
+    precision[:, ages:, :ages] += mixed.mT
+    precision[:, ages:, ages:] += terms.T * whole_row.sum(2)[:, None] @ terms
+    covariance = np.linalg.inv(precision)
+    dense = covariance @ (np.concatenate([score.sum(1), score.sum(2) @ terms], axis=1) - explained[..., -2])[..., None]
+
+    def variance(sensitivity: FloatArray) -> FloatArray:
+        """What the dense unknowns add to the variance of effects that move with them."""
+        added: FloatArray = np.einsum("snd,snd->sn", sensitivity @ covariance, sensitivity)
+        return added
+
+    by_shock = solved[..., :-2]
+    shock = Posterior(solved[..., -2] - (by_shock @ dense)[..., 0], band.diagonal(inverse) + variance(by_shock))
+    through_shocks = exposure @ solved[:, band.positions]
+    moves = through_shocks[..., :-2]
+    moves[..., :ages] -= own.gain
+    moves[..., ages:] -= own.gain.sum(3, keepdims=True) * terms[:, None]
+    effects += (moves @ dense[:, None])[..., 0] - through_shocks[..., -2]
+    given = own.covariance[..., [0, 1], [0, 1]] + np.einsum(
+        "srka,srka->srk", exposure @ band.windows(inverse), exposure
+    )
+    level, slope = (Posterior(effects[..., k], given[..., k] + variance(moves[:, :, k])) for k in (0, 1))
+
+    from_terms = dense[:, ages:, 0] @ terms.T
+    height = from_terms + level.mean
+    height_moves = moves[:, :, 0] + np.column_stack([np.zeros((rows, ages)), terms])
+    reference_moves = reference[:, None] @ height_moves
+    with_reference = reference * own.covariance[..., 0, 0] + through_shocks[:, :, 0, -1]  # given the dense unknowns
+    average, left_over = ((reference * values).sum(1, keepdims=True) for values in (height, with_reference))
+    relative_variance = given[..., 0] - 2 * with_reference + left_over + variance(height_moves - reference_moves)
+    kept = np.concatenate([np.eye(dense.shape[1])[None, ages:].repeat(series, 0), reference_moves], axis=1)
+    joint = Joint(np.concatenate([dense[:, ages:, 0], average], axis=1), kept @ covariance @ kept.mT)
+    joint.covariance[:, -1, -1] += left_over[:, 0]
+
+    expected = dense[:, None, :ages, 0] + from_terms[..., None] + effects @ own.line.mT
+    variances = level.variance, slope.variance, shock.variance, np.diagonal(covariance, axis1=1, axis2=2)
+    precisions = priors.level.precision, priors.slope_precision, priors.shock_precision, dense_prior
+    parameters = np.sum([(1 - left * prior).sum(1) for left, prior in zip(variances, precisions, strict=True)], axis=0)
+    relative = Posterior(height - average, np.maximum(relative_variance, 0))
+    fitted = expected + loading * shock.mean[:, band.positions]
+    return Solution(level, slope, shock, joint, relative, own.covariance[..., 0, 0], expected, fitted, parameters)
