@@ -12,9 +12,7 @@ from threadpoolctl import threadpool_limits
 
 import audiencekit as ak
 from audiencekit.demo.campaigns import campaign_files
-from audiencekit.reach.inputs.exposures import Request
-from audiencekit.reach.inputs.panels import read_panels
-from audiencekit.reach.inputs.shapes import Columns
+from audiencekit.reach.inputs.two_media import read_two_media
 from audiencekit.reach.methods import METHODS
 from audiencekit.reach.model.groups import select_groups
 from audiencekit.reach.paper.threads import single_threaded
@@ -61,7 +59,7 @@ def _study(
 
 def _against_fits(paths: Sequence[Path]) -> Iterator[Figure]:
     """A whole study on one core, reading included, over the bare fits to the same panels."""
-    panels = read_panels(*paths, None, Columns.checked(DEMOGRAPHICS, ORDERED, None, None), Request(**EXPOSURES))
+    panels = read_two_media(*paths, {"demographics": DEMOGRAPHICS, "ordered": ORDERED}, **EXPOSURES)
     population = Population.of(panels.campaign(None).data)
     experiment = Experiment(population, select_groups(population.cells), *SIZES, (), 0)
     for name, methods, replicates, intervals in (

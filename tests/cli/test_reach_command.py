@@ -85,10 +85,33 @@ def test_logs_counts_and_margins():
     roster_of(PANEL).write_csv("roster.csv")
     log_of(PANEL).write_csv("log.csv")
     ONLINE.group_by(DEMOGRAPHICS).agg(people=pl.len(), reached=(pl.col("online") > 0).sum()).write_csv("cells.csv")
-    assert_same(saved("reach", "roster.csv", "cells.csv", "--counted", "--log", "log.csv", *COMMAND[3:]), fit().table())
+    found = saved("reach", "roster.csv", "cells.csv", "--counted", "--log", "log.csv", *COMMAND[3:])
+    assert_same(found, fit(online_panel=ONLINE.drop("weight")).table())
     CENSUS.group_by("age").agg(pl.col("population").sum()).write_csv("ages.csv")
     raked = saved(*COMMAND[:5], "--margins", "ages.csv", "--by", "age")
     assert raked["population"].to_list() == pytest.approx(fit().table("age")["population"])
+
+
+def test_columns_and_units_are_answered_on_the_command_line_or_in_a_file(folder, capsys):
+    PANEL.rename({"weight": "Final Wt"}).write_csv("panel.csv")
+    ONLINE.rename({"weight": "web_weight"}).write_csv("online.csv")
+    CENSUS.with_columns(pl.col("population") / 1000).write_csv("census.csv")
+    answers = ["--column", "weight=Final Wt", "--column", "weight=web_weight", "--units", "thousands"]
+    for given, asked in ((0, '--column weight="Final Wt"'), (2, "--units thousands")):
+        assert asked in refusal(capsys, *COMMAND, *answers[:given])
+    assert_same(saved(*COMMAND, *answers), fit().table())
+    (folder / "weekly.toml").write_text(
+        'units = "thousands"\ncolumn = {weight = "Final Wt", "online.csv:weight" = "none"}'
+    )
+    assert_same(saved(*COMMAND, "--config", "weekly.toml"), fit(online_panel=ONLINE.drop("weight")).table())
+    assert_same(saved(*COMMAND, *answers[4:], "--weight", "none"), fit(weight=False).table())
+
+
+def test_a_lone_campaign_takes_a_table_of_figures(capsys):
+    pl.DataFrame({"Campaign Name": ["online"], "TV cost": [1000]}).write_csv("figures.csv")
+    words = [*COMMAND, "--figures", "figures.csv", "--table", "cost", "--column", "campaign=Campaign Name"]
+    assert "--column tv_spend" in refusal(capsys, *words)
+    assert_same(saved(*words, "--column", "tv_spend=TV cost"), fit(tv_spend=1000).cost())
 
 
 def test_one_workbook_can_hold_every_table():
@@ -142,6 +165,12 @@ def test_a_misspelt_or_inapplicable_key_is_an_error(folder, capsys, text, messag
         ("--data-sets D1", "--method deir"),
         ("--table segments", "deir"),
         ("--difference", "two"),
+        ("--column campaign=Flight", "fits no file"),
+        ("--column weight=wieght", "fits no file"),
+        ("--column weight", "a role and a heading"),
+        ("--sheet Panel", "workbook"),
+        ("--ignore radio", "--log"),
+        ("--campaign a --campaign b", "one campaign"),
     ],
 )
 def test_a_refusal_is_one_message_with_status_2_and_no_output(folder, capsys, words, message):

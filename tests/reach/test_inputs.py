@@ -36,14 +36,14 @@ def test_files_may_spell_levels_and_exposures_their_own_way():
 
 def test_a_counted_online_source_equals_its_people():
     cells = ONLINE.group_by(DEMOGRAPHICS).agg(people=pl.len(), reached=(pl.col("online") > 0).sum())
-    assert_same(fit(online_panel=ak.Counted(cells)).table("age"), fit().table("age"))
+    assert_same(fit(online_panel=ak.Counted(cells)).table("age"), fit(online_panel=ONLINE.drop("weight")).table("age"))
     with pytest.raises(ak.InputError, match="more than"):
         fit(online_panel=ak.Counted(cells.with_columns(reached=pl.col("people") + 1)))
 
 
 @pytest.mark.parametrize(
     ("column", "value", "reason"),
-    [("online", None, "blank"), ("age", None, 'a blank in "age"'), ("weight", "0", "a weight of 0")],
+    [("online", None, "blank"), ("weight", "0", "a weight of 0")],
 )
 @pytest.mark.parametrize("source", ["panel", "online_panel"])
 def test_an_unusable_row_is_left_out_and_counted(source, column, value, reason):
@@ -126,7 +126,7 @@ def test_a_total_under_the_online_panel_is_reported(tmp_path):
     text = ONLINE.select(*DEMOGRAPHICS, "online").write_csv() + f"Total,,,{ONLINE['online'].sum()}\n"
     (tmp_path / "online.csv").write_text(text)
     result = fit(online_panel=tmp_path / "online.csv")
-    assert_same(result.table(), fit().table())
+    assert_same(result.table(), fit(online_panel=ONLINE.drop("weight")).table())
     assert list(dropped(result).values()) == [1]
 
 

@@ -30,7 +30,7 @@ def test_a_log_equals_the_wide_file_however_it_is_laid_out(source):
 def test_rows_that_do_not_count_are_reported(source):
     log = LOGS[source]
     extra = [log.head(3).with_columns(person=pl.lit("stranger")), log.head(2).with_columns(medium=pl.lit("radio"))]
-    result = logged_fit(source, pl.concat([log, *extra]))
+    result = logged_fit(source, pl.concat([log, *extra]), ignore="Radio")
     assert_same(result.table("age"), EXPECTED)
     assert sorted(dropped(result).values()) == [2, 3]
 

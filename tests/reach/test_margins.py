@@ -21,6 +21,7 @@ REGION = pl.DataFrame({"region": ["east", "north", "west"], "population": [45e3,
 
 
 def raked(tables, **options):
+    tables = [ak.Source(table, units="people") for table in (tables if isinstance(tables, list) else [tables])]
     return ak.incremental_reach(PANEL, demographics=DEMOGRAPHICS, weight="weight", census=ak.Margins(tables, **options))
 
 

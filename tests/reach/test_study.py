@@ -13,9 +13,7 @@ from polars.testing import assert_frame_equal
 from audiencekit import DeirOptions, InputError, reach_study
 from audiencekit.cli.app import main
 from audiencekit.reach.fitting import Settings
-from audiencekit.reach.inputs.exposures import Request
-from audiencekit.reach.inputs.panels import read_panels
-from audiencekit.reach.inputs.shapes import Columns
+from audiencekit.reach.inputs.two_media import read_two_media
 from audiencekit.reach.model.groups import select_groups
 from audiencekit.reach.model.tabulator import Tabulator
 from audiencekit.reach.results.pair_table import pair_rows
@@ -46,8 +44,8 @@ SURVEY = people(6000)
 
 
 def population_of(panel, online_panel=None, weight=None, household=None):
-    columns = Columns.checked(DEMOGRAPHICS, None, weight, household)
-    return Population.of(read_panels(panel, online_panel, None, columns, Request("tv", "online")).campaign(None).data)
+    options = {"demographics": DEMOGRAPHICS, "weight": weight, "household": household}
+    return Population.of(read_two_media(panel, online_panel, options).campaign(None).data)
 
 
 def test_every_figure_matches_a_slow_scoring_of_the_same_panels():

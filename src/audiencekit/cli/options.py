@@ -51,6 +51,7 @@ class Reading:
 
     def require_used(self, record: "Record") -> None:
         """Refuses an answer that no file of the run had a use for."""
+        from audiencekit.tables.read import file_format
         from audiencekit.tables.roles import header_key
 
         read = [(item.path, role, heading) for item in record.inputs for role, heading in item.headings]
@@ -61,6 +62,8 @@ class Reading:
                     f"--column {role}={heading or 'none'} fits no file{f' called {file}' if file else ''}. Check the "
                     f"heading, and the role. Those that were read are: {listed(dict.fromkeys(x[1] for x in read), 30)}."
                 )
+        if self.sheet and not any(item.path and file_format(item.path) == "workbook" for item in record.inputs):
+            raise InputError("--sheet applies only to a workbook, and no file is one. Leave it out.")
         if self.units and "units" not in record.options:
             raise InputError("--units applies only to a census, margins or a currency. Leave it out.")
 

@@ -3,12 +3,16 @@
 import datetime as dt
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cyclopts import Parameter
 
 from audiencekit.cli.options import Reading, names, share
 from audiencekit.errors import InputError
+
+if TYPE_CHECKING:
+    from audiencekit.reach.inputs import request
+    from audiencekit.reach.inputs.shapes import PanelLike, SourceLike
 
 
 @Parameter(name="*", group="Panels")
@@ -17,17 +21,17 @@ class PanelOptions:
     demographics: list[str]
     """Columns such as age,gender."""
     tv: list[str] | None = None
-    """The TV exposure column, or medium in a log (default: tv). For many campaigns, a list or a pattern: 'tv_*'."""
+    """The TV exposure column, or its media in a log (default: tv). For many campaigns, a list or a pattern: 'tv_*'."""
     online: list[str] | None = None
-    """The online exposure column, or medium in a log (default: online). For many campaigns, as --tv."""
+    """The online exposure column, or its media in a log (default: online). For many campaigns, as --tv."""
     ordered: list[str] | None = None
     """The demographics whose levels have an order."""
     order: list[str] | None = None
     """An order that cannot be inferred: income=low,middle,high. Use | between levels that hold commas."""
     weight: str | None = None
-    """The column of panel weights."""
+    """The column of panel weights (default: one called weight). "none" counts everyone equally."""
     household: str | None = None
-    """The panel's column of household IDs."""
+    """The panel's column of household IDs (default: one called household), or "none"."""
     census: Path | None = None
     """Demographics and population. Without a census or margins, the panel's own mix is used."""
     margins: list[Path] | None = None
@@ -35,7 +39,11 @@ class PanelOptions:
     weight_cap: float | None = None
     """When raking to margins, the largest weight as a multiple of the mean."""
 
-    def arguments(self, reading: Reading) -> dict[str, Any]:
+    def media(self) -> tuple[str | list[str], str | list[str]]:
+        tv, online = names(self.tv) or ["tv"], names(self.online) or ["online"]
+        return tv if len(tv) > 1 else tv[0], online if len(online) > 1 else online[0]
+
+    def options(self, reading: Reading, logs: "LogOptions") -> "request.PanelOptions":
         """As the library's functions take them."""
         from audiencekit.reach.inputs.shapes import Margins
 
@@ -44,15 +52,13 @@ class PanelOptions:
         if self.weight_cap is not None and not self.margins:
             raise InputError("--weight-cap applies only when raking to --margins. Leave it out.")
         margins = self.margins and Margins([reading.source(path) for path in self.margins], cap=self.weight_cap)
-        tv, online = names(self.tv) or ["tv"], names(self.online) or ["online"]
         return {
-            "tv": tv if len(tv) > 1 else tv[0],
-            "online": online if len(online) > 1 else online[0],
             "demographics": names(self.demographics),
             "ordered": dict.fromkeys(names(self.ordered)) | dict(map(_stated_order, self.order or ())),
             "census": margins or reading.source(self.census),
-            "weight": self.weight,
-            "household": self.household,
+            "weight": False if self.weight == "none" else self.weight,
+            "household": False if self.household == "none" else self.household,
+            "window": (logs.start, logs.end),
         }
 
 
@@ -73,14 +79,21 @@ class LogOptions:
     """The first day of the logs to use, as 2026-03-31."""
     end: dt.date | None = None
     """The last day of the logs to use."""
+    ignore: list[str] | None = None
+    """Media of the logs that are no part of this analysis, such as radio."""
+    allow: list[str] | None = None
+    """What looks like a fault in a log but is meant: repeats, outsiders, no-rows or similar-names."""
     counted: bool = False
     """ONLINE-PANEL is already counted: demographics, people and reached."""
 
-    def arguments(self, panel: Path, online_panel: Path | None, reading: Reading) -> dict[str, Any]:
+    def panels(self, panel: Path, online_panel: Path | None, reading: Reading) -> "tuple[PanelLike, SourceLike | None]":
         from audiencekit.reach.inputs.shapes import Counted, Logged
 
         for faulty, problem in (
-            (self.person and not (self.log or self.online_log), "--person applies only with --log or --online-log."),
+            (
+                (self.person or self.ignore or self.allow) and not (self.log or self.online_log),
+                "--person, --ignore and --allow apply only with --log or --online-log.",
+            ),
             (self.minimum_days and not self.log, "--minimum-days applies only with --log."),
             (self.period_days is not None and not self.minimum_days, "--period-days applies only with --minimum-days."),
             ((self.online_log or self.counted) and not online_panel, "Give the online panel's file after the panel's."),
@@ -88,17 +101,21 @@ class LogOptions:
         ):
             if faulty:
                 raise InputError(problem)
-        person = self.person or "person"
-        first: object = reading.source(panel)
-        second: object = reading.source(online_panel)
+        shared: dict[str, Any] = {
+            "person": self.person or "person",
+            "ignore": names(self.ignore),
+            "allow": names(self.allow),
+        }
+        first: PanelLike = reading.source(panel)
+        second: SourceLike | None = reading.source(online_panel)
         if self.log:
             logs, least = [reading.source(path) for path in self.log], share("--minimum-days", self.minimum_days)
-            first = Logged(reading.source(panel), logs, person=person, minimum_days=least, period_days=self.period_days)
+            first = Logged(reading.source(panel), logs, minimum_days=least, period_days=self.period_days, **shared)
         if online_panel and self.online_log:
-            second = Logged(reading.source(online_panel), [reading.source(p) for p in self.online_log], person=person)
+            second = Logged(reading.source(online_panel), [reading.source(path) for path in self.online_log], **shared)
         if online_panel and self.counted:
             second = Counted(reading.source(online_panel))
-        return {"panel": first, "online_panel": second, "window": (self.start, self.end)}
+        return first, second
 
 
 def _stated_order(text: str) -> tuple[str, list[str]]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -87,7 +87,9 @@ def reach(
     reading: Reading = Reading(),
 ) -> None:
     """Who an online campaign reached that TV did not."""
-    from audiencekit.reach.api import campaign_reach, incremental_reach
+    from audiencekit.reach.api import one_or_many
+    from audiencekit.reach.fitting import Settings
+    from audiencekit.reach.inputs.two_media import read_two_media
     from audiencekit.report.view import View
 
     shown = View.checked(
@@ -98,29 +100,12 @@ def reach(
         difference=view.difference,
         up_to=view.up_to,
     )
-    arguments = logs.arguments(panel, online_panel, reading) | panels.arguments(reading)
-    arguments |= {"method": method.chosen(), "intervals": intervals, "seed": seed}
-    chosen = campaigns.campaign or []
-    own: dict[str, Any] = {
-        "tv_reach": share("--tv-reach", campaigns.tv_reach),
-        "tv_spend": campaigns.tv_spend,
-        "online_spend": campaigns.online_spend,
-    }
-    has_own = any(value is not None for value in own.values())
-    if has_own and len(chosen) == 1:
-        arguments |= {
-            medium: arguments[medium].replace("*", chosen[0])
-            for medium in ("tv", "online")
-            if isinstance(arguments[medium], str) and not logs.log
-        }
-    listed = any(not isinstance(arguments[medium], str) or "*" in arguments[medium] for medium in ("tv", "online"))
-    several = listed or len(chosen) > 1 or campaigns.figures is not None
-    if has_own:
-        if several:
-            raise InputError("--tv-reach and the spend options are for one --campaign. For many, give --figures.")
-    elif several or (logs.log and not chosen):
-        many = campaign_reach(**arguments, campaigns=chosen or None, figures=reading.source(campaigns.figures))
-        alone = len(many.fits) + len(many.failures) == 1
-        deliver(next(iter(many.fits.values())) if alone else many, output, view=shown)
-        return
-    deliver(incremental_reach(**arguments, campaign=next(iter(chosen), None), **own), output, view=shown)
+    settings = Settings.of(method.chosen(), intervals, seed)
+    options = panels.options(reading, logs)
+    read = read_two_media(*logs.panels(panel, online_panel, reading), options, *panels.media(), campaigns.campaign)
+    own = {"tv_spend": campaigns.tv_spend, "online_spend": campaigns.online_spend}
+    result = one_or_many(
+        read, settings, reading.source(campaigns.figures), {"tv_reach": share("--tv-reach", campaigns.tv_reach), **own}
+    )
+    reading.require_used(result.record)
+    deliver(result, output, view=shown)

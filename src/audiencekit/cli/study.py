@@ -66,8 +66,12 @@ def study(
     from audiencekit.reach.study.api import reach_study
     from audiencekit.report.view import View
 
-    arguments = logs.arguments(panel, online_panel, reading) | panels.arguments(reading) | simulation.arguments()
-    found = reach_study(**arguments, intervals=intervals, seed=seed)
+    (tv, online), given = panels.media(), logs.panels(panel, online_panel, reading)
+    options = panels.options(reading, logs)
+    found = reach_study(
+        *given, tv=tv, online=online, intervals=intervals, seed=seed, **simulation.arguments(), **options
+    )
+    reading.require_used(found.record)
     deliver(found, output, View(table))
 
 

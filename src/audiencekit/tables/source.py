@@ -97,6 +97,13 @@ class SharedSource(Source):
 TableLike: TypeAlias = str | PathLike[str] | IntoFrame | Source
 
 
+def answered(given: TableLike, columns: Mapping[str, str], offered: Sequence[tuple[str, str]] = ()) -> Source:
+    """The table with what a function's own options say of its columns. What its Source says comes first."""
+    own = vars(given if isinstance(given, Source) else Source(given))
+    own = own | {"columns": {**columns, **own["columns"]}, "offered": [*own.get("offered", ()), *offered]}
+    return SharedSource(**own)
+
+
 @dataclass(frozen=True)
 class Origin:
     """Where a table came from, and what its format says about reading it."""

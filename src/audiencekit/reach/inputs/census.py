@@ -1,26 +1,38 @@
 """A census of joint cells, and the adjustment of a panel's weights to a population."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import compress
 
 import numpy as np
 
-from audiencekit.errors import InputError, listed, near_match
+from audiencekit.errors import InputError, listed
 from audiencekit.reach.inputs.levels import BLANK, Spelt
-from audiencekit.reach.inputs.shapes import Columns
+from audiencekit.reach.inputs.repeats import parts_of, refuse_double_counting
+from audiencekit.reach.inputs.request import Request
 from audiencekit.reach.model.counts import Cells, Counts, Demographic
 from audiencekit.record import Record
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio, sum_by, unique_rows
 from audiencekit.stats.raking import Margin, rake
-from audiencekit.tables import TableLike, level_key, read_table
+from audiencekit.tables import (
+    SMALLEST_PLAIN_POPULATION,
+    Table,
+    TableLike,
+    band_span,
+    level_key,
+    names_everyone,
+    read_table,
+    stray_spellings,
+)
 
-TOTAL = re.compile(r"(sub-?|grand)?totals?|all(ages|adults|persons|people|regions)?|bothsexes|everyone")  # as keys
 # A census that adds up to no more than this holds shares, percentages or parts per thousand.
 LARGEST_SHARES_TOTAL = 1010
 # In a tiny panel the margins may be unattainable, and raking would then drive some weights to zero.
 WIDEST_ADJUSTMENT = 50.0
+# More of a population than this, in a level that no panelist has, is a total or is not what the panel describes.
+MOST_UNOBSERVED = 0.45
+# A sparse census may lack cells that hold a panelist or two. Those that hold this many must be few.
+CROWD, MOST_IN_MISSING_CELLS = 5, 0.005
 
 
 @dataclass(frozen=True)
@@ -30,13 +42,19 @@ class Census:
     record: Record
 
 
-def read_census(source: TableLike, columns: Columns) -> Census:
-    table = read_table(source, "the census", [*columns.demographics, "population"], others=True)
-    population = table.numbers("population", minimum=0, required=True).to_numpy()
+def require_units(table: Table, total: float) -> None:
+    if table.units("population") is None and LARGEST_SHARES_TOTAL < total < SMALLEST_PLAIN_POPULATION:
+        table.ask_units("population", f"adds up to {total:,.0f}")
+
+
+def read_census(source: TableLike, request: Request) -> Census:
+    columns = [*request.demographics, "population"]
+    table = read_table(source, "the census", columns, others=True)
+    population, scaled = table.people("population", required=True)
     if not population.sum():
         raise InputError(f'{table.name} has no population: its "population" column is empty or all zero.')
-    spelt = Spelt.read(table, columns)
-    for name, (_, index) in spelt.levels.items():
+    spelt = Spelt.read(table, request)
+    for name, (texts, index) in spelt.levels.items():
         if (index == BLANK).any():
             table.refuse(
                 name,
@@ -44,43 +62,60 @@ def read_census(source: TableLike, columns: Columns) -> Census:
                 "Every census row needs every demographic. Delete the row if it is a total. "
                 "If the rows are margins, give the file as --margins, or as ak.Margins in Python.",
             )
-    others = [name for name in table.columns if name not in (*columns.demographics, "population")]
-    for name, (texts, index) in (spelt.levels | {name: table.levels(name) for name in others}).items():
-        totals = [place for place, text in enumerate(texts) if TOTAL.fullmatch(level_key(text))]
-        if totals and len(texts) > 1:
+        if len(texts) > 1 and (totals := [place for place, text in enumerate(texts) if names_everyone(text)]):
             table.refuse(name, int(np.argmax(index == totals[0])), "A total would count people twice. Delete its rows.")
-    rows = np.column_stack([index for _, index in spelt.levels.values()])
-    cells = len(unique_rows(rows)[0])
-    if cells == len(table):
-        return Census(spelt, population, table.record)
-    over = f" over {listed(others)}" if others else ""
-    note = f"{table.name} was summed{over} from {len(table):,} rows to {cells:,} cells, {population.sum():,.0f} in all."
-    return Census(spelt, population, table.record + Record(adjustments=(note,)))
+    people, record = population.to_numpy(), table.record + scaled
+    cells = refuse_double_counting(table, [index for _, index in spelt.levels.values()], people, columns)
+    if cells < len(table):
+        over = f" over {listed(others)}" if (others := [name for name in table.columns if name not in columns]) else ""
+        note = f"{table.name} was summed{over} from {len(table):,} rows to {cells:,} cells, {people.sum():,.0f} in all."
+        record += Record(adjustments=(note,))
+    return Census(spelt, people, record)
 
 
-def refuse_misspelt_level(
-    census: Census, demographics: Sequence[Demographic], codes: IntArray, panel: IntArray
-) -> None:
-    """A level that no panelist has, whose rows are just those that a level spelt much like it lacks."""
-    for place, (demographic, level) in enumerate(zip(demographics, panel.T, strict=True)):
-        panelists = np.bincount(level[level >= 0], minlength=len(demographic.levels))
-        if panelists.all():
-            continue
-        cells, occupied = set(map(tuple, codes.tolist())), set(map(tuple, panel.tolist()))
-        for stray, meant in product(np.flatnonzero(panelists == 0), np.flatnonzero(panelists)):
-            typed, other = demographic.levels[stray], demographic.levels[meant]
-            if not _spelt_alike(typed, other):
-                continue
-            rows = np.flatnonzero(codes[:, place] == stray)
-            corrected = {(*cell[:place], meant, *cell[place + 1 :]) for cell in codes[rows].tolist()}
-            if corrected & occupied and not corrected & cells:
-                problem = f'No panelist has that level, and the same row for "{other}" is missing. Use one spelling.'
-                census.spelt.table.refuse(demographic.name, int(rows[0]), problem)
+def check_against_panel(census: Census, demographics: Sequence[Demographic], codes: IntArray, panel: IntArray) -> None:
+    """The panel shows which of a census's levels are not groups of their own, and which cells it should have."""
+    table = census.spelt.table
+    for place, demographic in enumerate(demographics):
+        level, own = codes[:, place], panel[:, place]
+        panelists = np.bincount(own[own >= 0], minlength=len(demographic.levels))
+        people = sum_by(level, census.population, len(panelists))
+        for unseen in np.flatnonzero((panelists == 0) & (people > 0)).tolist():
+            context = unique_rows(np.delete(codes, place, 1))[1]
+            if problem := _doubt(demographic.levels, panelists, unseen, level, context, census.population):
+                table.refuse(
+                    demographic.name, int(np.argmax(level == unseen)), f"No panelist has that level, {problem}"
+                )
+    whole = panel[(panel >= 0).all(1)]
+    cells, cell = unique_rows(np.concatenate([codes, whole]))
+    missing = np.bincount(cell[len(codes) :], minlength=len(cells))
+    missing[cell[: len(codes)]] = 0
+    if missing[missing >= min(CROWD, max(2, len(whole) / 100))].sum() > MOST_IN_MISSING_CELLS * len(whole):
+        named = zip(demographics, cells[missing.argmax()], strict=True)
+        group = " with ".join(f'{demographic.name} "{demographic.levels[code]}"' for demographic, code in named)
+        raise InputError(
+            f"{table.name} has no row for {group}, which {missing.max():,} panelists have. "
+            "Add the row, with a population of 0 if they are not to count."
+        )
+    require_units(table, census.population.sum())
 
 
-def _spelt_alike(typed: str, other: str) -> bool:
-    same_numbers = re.findall(r"\d+", typed) == re.findall(r"\d+", other)
-    return same_numbers and (level_key(other) in level_key(typed) or bool(near_match(typed, [other])))
+def _doubt(
+    levels: Sequence[str], panelists: IntArray, unseen: int, level: IntArray, context: IntArray, people: FloatArray
+) -> str | None:
+    """Why a level that the panel lacks is not just a rare one."""
+    name, seen = levels[unseen], list(compress(levels, panelists))
+    for other in seen:
+        if (one := band_span(name)) and (two := band_span(other)) and one[0] < two[1] and two[0] < one[1]:
+            return f'and it overlaps "{other}", so people would count twice. Keep bands that do not overlap.'
+        alike = name in stray_spellings({other: 1, name: 0}) or (context.any() and level_key(other) in level_key(name))
+        if alike and not np.isin(context[level == unseen], context[level == levels.index(other)]).any():
+            return f'and the same row for "{other}" is missing. Use one spelling.'
+    if parts := parts_of(level, context, people, unseen):
+        return f"and it is the sum of {listed(levels[part] for part in parts)}. Delete a total's rows."
+    if (share := people[level == unseen].sum() / people.sum()) > MOST_UNOBSERVED:
+        return f"though it is {share:.0%} of the census. Delete it if it is a total or outside the panel's scope."
+    return None
 
 
 def to_population_mix(cells: Cells, counts: Counts, name: str) -> tuple[FloatArray, Record]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from audiencekit.errors import InputError, listed
-from audiencekit.reach.inputs.shapes import Columns
+from audiencekit.reach.inputs.request import Request
 from audiencekit.reach.model.counts import Demographic
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.tables import Table, level_key, sort_levels
@@ -26,21 +26,21 @@ class Spelt:
     levels: dict[str, tuple[list[str], IntArray]]
 
     @classmethod
-    def read(cls, table: Table, columns: Columns) -> "Spelt":
+    def read(cls, table: Table, request: Request) -> "Spelt":
         levels = {}
-        for name in columns.demographics:
+        for name in request.demographics:
             levels[name] = table.levels(name)
-            _check_size(table, name, len(levels[name][0]), ordered=name in columns.orders)
+            _check_size(table, name, len(levels[name][0]), ordered=name in request.orders)
         return cls(table, levels)
 
-    def demographics(self, columns: Columns) -> tuple[Demographic, ...]:
+    def demographics(self, request: Request) -> tuple[Demographic, ...]:
         """This table's levels, as the ones that every file must use."""
         if (count := sum(len(texts) for texts, _ in self.levels.values())) > MOST_LEVELS_IN_ALL:
             raise InputError(
                 f"The demographics in {self.table.name} have {count} levels in all, and the limit is "
                 f"{MOST_LEVELS_IN_ALL}. Leave one out, or merge some levels."
             )
-        return tuple(self._demographic(name, columns) for name in self.levels)
+        return tuple(self._demographic(name, request) for name in self.levels)
 
     def codes(self, demographics: Sequence[Demographic]) -> IntArray:
         """Rows × demographics, with BLANK and UNKNOWN where a row has none of the levels."""
@@ -59,22 +59,22 @@ class Spelt:
         counts = np.bincount(index[unknown], people[unknown])
         return place, texts[int(counts.argmax())], float(counts.max())
 
-    def _demographic(self, name: str, columns: Columns) -> Demographic:
-        texts, stated = self.levels[name][0], columns.orders.get(name)
+    def _demographic(self, name: str, request: Request) -> Demographic:
+        texts, stated = self.levels[name][0], request.orders.get(name)
         if not texts:
             raise InputError(f'{self.table.name} has nothing in column "{name}". Fill it in, or leave it out.')
         if stated is not None:
             levels = self._in_stated_order(name, texts, stated)
         elif inferred := sort_levels(texts) or self.table.stated_order(name):
             levels = inferred
-        elif name in columns.orders and len(texts) > 2:
+        elif name in request.orders and len(texts) > 2:
             raise InputError(
                 f'The order of "{name}" in {self.table.name} cannot be told from its levels: {listed(sorted(texts))}. '
                 f'State it, lowest first: --order "{name}=low,middle,high", or ordered={{"{name}": [...]}} in Python.'
             )
         else:
             levels = sorted(texts, key=level_key)
-        return Demographic(name, tuple(levels), name in columns.orders, _positions(levels))
+        return Demographic(name, tuple(levels), name in request.orders, _positions(levels))
 
     def _in_stated_order(self, name: str, texts: list[str], stated: Sequence[str]) -> list[str]:
         rank = {level_key(str(level)): place for place, level in enumerate(stated)}

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-import polars as pl
 
 from audiencekit.errors import InputError, listed
-from audiencekit.reach.inputs.census import LARGEST_SHARES_TOTAL
+from audiencekit.reach.inputs.census import LARGEST_SHARES_TOTAL, require_units
+from audiencekit.reach.inputs.repeats import refuse_double_counting
 from audiencekit.reach.inputs.shapes import Margins, several
 from audiencekit.reach.model.counts import Demographic
 from audiencekit.record import Dropped, Record
-from audiencekit.stats.arrays import FloatArray, IntArray, unique_rows
+from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray, unique_rows
 from audiencekit.stats.raking import Margin, rake
 from audiencekit.tables import Table, level_key, read_table
 
@@ -44,12 +44,15 @@ class Stated:
 
 
 def rake_to_margins(
-    margins: Margins, demographics: Sequence[Demographic], codes: IntArray, weights: FloatArray, panel: str
+    margins: Margins,
+    stated: Sequence[Stated],
+    demographics: Sequence[Demographic],
+    panel: str,
+    codes: IntArray,
+    weights: FloatArray,
 ) -> tuple[FloatArray, Record]:
     """Each panelist's share of the population, in the census's own units."""
-    stated, record = _read(margins, [demographic.name for demographic in demographics])
     total, rescaled = _common_total(stated)
-    _check_overlaps(stated)
     targets = [_target(margin, demographics, codes, total, panel) for margin in stated]
     ceiling = None if margins.cap is None else np.full(len(weights), margins.cap * total / len(weights))
     raked = rake(weights * (total / weights.sum()), targets, ceiling=ceiling, rounds=500)
@@ -67,7 +70,7 @@ def rake_to_margins(
         f"Weights run from {relative.min():.2f} to {relative.max():.2f} times their mean, and the design effect went "
         f"from {np.mean((weights / weights.mean()) ** 2):.2f} to {np.mean(relative**2):.2f}."
     )
-    return raked.weights * (total / raked.weights.sum()), record + rescaled + Record(adjustments=(note,))
+    return raked.weights * (total / raked.weights.sum()), rescaled + Record(adjustments=(note,))
 
 
 def _cap_binds(gap: float, weights: FloatArray, targets: Sequence[Margin]) -> bool:
@@ -75,44 +78,55 @@ def _cap_binds(gap: float, weights: FloatArray, targets: Sequence[Margin]) -> bo
     return gap > 1e-4 and gap > 2 * rake(weights, targets, rounds=500).gap
 
 
-def _read(margins: Margins, names: Sequence[str]) -> tuple[list[Stated], Record]:
-    stated, record = [], Record()
+def read_margins(margins: Margins, names: Sequence[str]) -> tuple[list[Stated], Record]:
+    stated, record, tables = [], Record(), []
     for source in several(margins.tables):
         table = read_table(source, "the margins", ["population"], [*names, "demographic", "level"], others=True)
-        unused = 0
-        for rows in _split(table, names):
-            used = tuple(name for name in names if name in rows.columns)
-            if not used:
-                unused += len(rows)
+        numbers = table.numbers("population", minimum=0, required=True).to_numpy()
+        (people, scaled), unused = table.people("population"), 0
+        for rows, columns in _split(table, names):
+            if not columns:
+                unused += int(rows.sum())
                 continue
+            # Percentages and shares may stand beside thousands.
+            relative = any(abs(numbers[rows].sum() / whole - 1) <= ROUNDING for whole in (1, 100))
+            part, amounts = table.filter(rows), (numbers if relative else people.to_numpy())[rows]
+            levels = [part.levels(column) for column in columns.values()]
+            refuse_double_counting(part, [index for _, index in levels], amounts, [*columns.values(), "population"])
             population: dict[tuple[str, ...], float] = {}
-            for *levels, people in rows.select(*used, "population").iter_rows():
-                keys = tuple(map(level_key, levels))
-                population[keys] = population.get(keys, 0) + people
-            stated.append(Stated(table.name, used, population))
+            for row, amount in enumerate(amounts.tolist()):
+                keys = tuple(level_key(texts[index[row]]) for texts, index in levels)
+                population[keys] = population.get(keys, 0) + amount
+            stated.append(Stated(table.name, tuple(columns), population))
+            tables.append((table, stated[-1].total))
         if unused == len(table):
             raise InputError(
                 f"{table.name} has no margin for any of the demographics: {listed(names)}. Give it a column for each, "
                 'blank where a row is not about it, or the columns "demographic", "level" and "population".'
             )
-        record += table.record + Record(dropped=Dropped.some(table.name, unused, "not about the demographics in use"))
-    return sorted(stated, key=lambda margin: (-len(margin.names), margin.names)), record
+        dropped = Dropped.some(table.name, unused, "not about the demographics in use")
+        record += table.record + scaled + Record(dropped=dropped)
+    stated.sort(key=lambda margin: (-len(margin.names), margin.names))
+    _common_total(stated)
+    _check_overlaps(stated)
+    for table, total in tables:
+        require_units(table, total)
+    return stated, record
 
 
-def _split(table: Table, names: Sequence[str]) -> Iterator[pl.DataFrame]:
-    """A frame for each margin in a table, with just the columns that it fills."""
-    population = table.numbers("population", minimum=0, required=True).alias("population")
+def _split(table: Table, names: Sequence[str]) -> Iterator[tuple[BoolArray, dict[str, str]]]:
+    """The rows of each margin in a table, and the column that holds each of its demographics."""
     if table.has("demographic") and table.has("level"):
-        by_key = {level_key(name): name for name in names}
-        rows = pl.DataFrame([table.text(name, required=True).alias(name) for name in ("demographic", "level")])
-        for (name,), part in rows.with_columns(population).group_by("demographic", maintain_order=True):
-            yield part.select("population", pl.col("level").alias(by_key.get(level_key(str(name)), "level")))
+        table.levels("level", required=True)
+        texts, index = table.levels("demographic", required=True)
+        for place, text in enumerate(texts):
+            yield index == place, {name: "level" for name in names if level_key(name) == level_key(text)}
         return
-    texts = [table.text(name).alias(name) for name in table.columns if name != "population"]
-    rows = pl.DataFrame([*texts, population])
-    filled = [pl.col(name).is_null().alias(f"{name} is blank") for name in rows.columns]
-    for _, part in rows.group_by(filled, maintain_order=True):
-        yield part.select(name for name in rows.columns if not part[name].has_nulls())
+    columns = [name for name in table.columns if name != "population"]
+    filled = np.array([table.levels(name)[1] >= 0 for name in columns], np.int64).reshape(len(columns), len(table))
+    kinds, kind = unique_rows(filled.T)
+    for place, fills in enumerate(kinds):
+        yield kind == place, {name: name for name in names if name in columns and fills[columns.index(name)]}
 
 
 def _common_total(stated: Sequence[Stated]) -> tuple[float, Record]:

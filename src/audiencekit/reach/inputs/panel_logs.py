@@ -4,106 +4,124 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from audiencekit.errors import InputError, listed, near_match
-from audiencekit.reach.inputs.exposures import Exposures, Measured, Request, chosen_campaigns
-from audiencekit.reach.inputs.joins import Lazy, check_join, check_roster
-from audiencekit.reach.inputs.shapes import OUTSIDE_WINDOW, Logged, Window, several
+from audiencekit.errors import InputError, listed
+from audiencekit.reach.inputs.exposures import (
+    Choices,
+    Exposures,
+    Measured,
+    chosen_campaigns,
+    lone_campaign,
+    with_merged,
+)
+from audiencekit.reach.inputs.logs import OUTSIDE_WINDOW, Lazy, Tally, check_roster, ignored, media_of, outsiders
+from audiencekit.reach.inputs.request import Media, Request, with_person
+from audiencekit.reach.inputs.shapes import Logged, several
 from audiencekit.reach.model.campaign import Exposure
 from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import sum_by
 from audiencekit.tables import Table, level_key, read_table, sort_levels
 
+FEWEST_REPEATED = 12  # people, whose rows do not all come in pairs by chance
+
 
 def logged_exposures(roster: Table, logged: Logged, request: Request) -> Exposures:
-    media = _media(request)
-    people = pl.DataFrame({"person": roster.identifiers(logged.person, required=True)})
-    check_roster(nw.from_native(people.lazy()), _fetch, roster.name, logged.person)
-    optional = ["campaign", "count", *([] if request.window else ["date"])]
-    required = [logged.person, "medium", *(["date"] if request.window else [])]
-    logs = [read_table(log, "the panel's log", required, optional) for log in several(logged.log)]
-    source = listed(log.name for log in logs)
-    if len({log.has("campaign") for log in logs}) > 1:
-        raise InputError(f'Some of the logs {source} have a "campaign" column and some have none. Give them all one.')
+    people = pl.DataFrame({"person": roster.identifiers("person", required=True)})
+    check_roster(nw.from_native(people.lazy()), _fetch, roster.name, roster.heading("person"))
+    required = ["person", "medium", "date"] if request.has_window else ["person", "medium"]
+    logs = [
+        read_table(with_person(log, logged), "the panel's log", required, ["campaign", "count", "date"])
+        for log in several(logged.log)
+    ]
+    source, by = listed(dict.fromkeys(log.name for log in logs)), ("campaign", "medium")
+    entries = pl.concat(_entries(log, request) for log in logs)
+    lost = outsiders(nw.from_native(people.lazy()), nw.from_native(entries.lazy()), by, _fetch, roster.name, source)
+    rows = entries.group_by(by).len().sort(by)
+    tally = Tally(logged, source, roster.name)
+    tally.add(rows.iter_rows(), lost.select(*by, "_rows", "_example").iter_rows())
+    values = {level_key(value): value for value in rows["medium"]}
+    tally.media = media_of(values.values(), request.media, logged, source, further=False)
 
-    record, parts = Record(), []
-    for log in logs:
-        entries = _entries(log, logged.person, request.window)
-        ids = nw.from_native(people.lazy()), nw.from_native(entries.lazy())
-        record += log.record + Record(dropped=check_join(*ids, _fetch, len(entries), roster.name, log.name))
-        parts.append(entries)
-    entries = pl.concat(parts)
-    _require_media(entries, media, source)
-    spellings = {name: level_key(name) for name in entries["campaign"].unique().sort()}
-    names = {key: name for name, key in reversed(spellings.items())}
-    entries = entries.with_columns(pl.col("campaign").replace(spellings)).join(
-        people.with_row_index("row"), on="person"
-    )
-    other_medium = ~entries["medium"].is_in([*map(level_key, media)])
-    outside = ~other_medium & ~request.window.holds(entries["date"]).fill_null(True)
-    for mask, reason in ((other_medium, f"a medium other than {' or '.join(media)}"), (outside, OUTSIDE_WINDOW)):
-        record += Record(dropped=Dropped.some(source, mask.sum(), reason))
-    by_campaign = entries.filter(~other_medium, ~outside, pl.col("count") > 0).partition_by("campaign", as_dict=True)
+    dropped = Dropped.some(source, tally.lost.total(), f"a person who is not in {roster.name}")
+    for key, value in values.items():
+        unused = (
+            0 if value in tally.media else sum(own[key] - tally.lost[name, key] for name, own in tally.rows.items())
+        )
+        dropped += Dropped.some(source, unused, ignored(value))
+    keys = [pl.col(name).replace({text: level_key(text) for text in rows[name]}) for name in by]
+    entries = entries.join(people.with_row_index("row"), on="person").drop("person").with_columns(keys)
+    entries = entries.filter(pl.col("medium").is_in([*map(level_key, tally.media)]))
+    outside = ~request.in_window(entries["date"]).fill_null(True)
+    dropped += Dropped.some(source, outside.sum(), OUTSIDE_WINDOW)
+    by_campaign = entries.filter(~outside, pl.col("count") > 0).partition_by("campaign", as_dict=True)
 
     def measure(name: str | None) -> Measured:
-        own = by_campaign.get((level_key(name or "") if logs[0].has("campaign") else "",))
-        if own is None:
-            of, within = f' of "{name}"' if name else "", " within the window" if request.window else ""
+        key, of = ("", "") if "" in tally.names else (level_key(name or ""), f' of "{name}"')
+        tally.check(key)
+        if (own := by_campaign.get((key,))) is None:
+            within = " within the window" if request.has_window else ""
             raise InputError(f"{source} has no panelist's exposure{of}{within}. Check the dates and the campaign.")
-        return _measured(own, media, len(people), request.window)
+        if absent := [medium for medium in request.media.parts if medium not in tally.media_in(key)]:
+            others = listed(other for its, other in tally.names.items() if absent[0] in tally.media_in(its))
+            problem = f"{source} has no {absent[0]} rows{of}, though it has some of {others}. Give a campaign one name"
+            logged.refuse_unless("no-rows", f"{problem} in all media. If {absent[0]} truly reached no panelist")
+        _refuse_repeats(own, logged, source)
+        return _measured(own, len(people), request)
 
-    if not logs[0].has("campaign"):
-        lone = request.campaigns[0] if request.campaigns else None
-        return Exposures({lone: media[1:]}, [lone or media[1]], measure, record)
-    found = sort_levels(list(names.values())) or sorted(names.values(), key=level_key)
+    record = sum((log.record for log in logs), Record()) + Record(dropped=dropped)
+    if "" in tally.names:
+        lone, found = lone_campaign(request, source)
+        return Exposures({lone: _choices(request.media, None, alone=True)}, found, measure, record)
+    found = sort_levels(tally.names.values()) or sorted(tally.names.values(), key=level_key)
     chosen = chosen_campaigns(found, request, source)
-    plain = media[1:] if len(chosen) == 1 else ()
-    return Exposures({name: (f"{media[1]}_{name}", name, *plain) for name in chosen}, found, measure, record)
+    return Exposures(
+        {name: _choices(request.media, name, alone=len(chosen) == 1) for name in chosen}, found, measure, record
+    )
+
+
+def _choices(media: Media, campaign: str | None, *, alone: bool) -> Choices:
+    """Beside a log, a source's columns are named for the medium and the campaign, or for the one that can vary."""
+    choices = {}
+    for medium in media.borrowed:
+        plain = with_merged(medium, media.parts[medium])
+        named = [tuple(f"{part}_{campaign}" for part in parts) for parts in plain if campaign]
+        if campaign and len(media.borrowed) == 1:
+            named.append((campaign,))
+        choices[medium] = named + plain if alone else named
+    return choices
 
 
 def _fetch(frame: Lazy) -> pl.DataFrame:
     return frame.collect().to_polars()
 
 
-def _media(request: Request) -> tuple[str, str]:
-    tv, online = several(request.tv), several(request.online)
-    if len(tv) != 1 or len(online) != 1 or level_key(tv[0]) == level_key(online[0]):
-        raise InputError('With a log, tv and online each name one value of its "medium" column, and they must differ.')
-    return tv[0], online[0]
-
-
-def _entries(log: Table, person: str, window: Window) -> pl.DataFrame:
-    media, medium = log.levels("medium")
-    if (medium < 0).any():
-        log.refuse("medium", int(medium.argmin()), "Every row of a log needs its medium.")
-    return pl.DataFrame(
-        {
-            "person": log.identifiers(person, required=True),
-            "medium": pl.Series([*map(level_key, media)], dtype=pl.String)[medium],
-        }
-    ).with_columns(
+def _entries(log: Table, request: Request) -> pl.DataFrame:
+    return pl.DataFrame([log.identifiers("person", required=True), log.text("medium", required=True)]).with_columns(
         campaign=log.text("campaign", required=True) if log.has("campaign") else pl.lit(""),
         count=log.exposures("count", required=True) if log.has("count") else pl.lit(1.0),
-        date=log.dates("date", required=bool(window)) if log.has("date") else pl.lit(None, pl.Date),
+        date=log.dates("date", required=request.has_window) if log.has("date") else pl.lit(None, pl.Date),
     )
 
 
-def _require_media(entries: pl.DataFrame, media: tuple[str, str], source: str) -> None:
-    found = entries["medium"].unique().sort().to_list()
-    for option, medium in zip(("tv", "online"), media, strict=True):
-        if level_key(medium) not in found:
-            raise InputError(
-                f'No row of {source} has medium "{medium}".{near_match(medium, found)} '
-                f"Its media are: {listed(found) or 'none'}. Name the right one with the option {option}."
-            )
+def _refuse_repeats(entries: pl.DataFrame, logged: Logged, source: str) -> None:
+    """Someone may be exposed twice in a day. When everyone is, that day or the whole log was delivered twice."""
+    copies, repeated, people = pl.col("len"), pl.col("repeated"), pl.col("people")
+    rows = entries.lazy().group_by("medium", "date", "row", "count").len()
+    alike = (copies % 2 == 0).all() | ((copies.min() > 1) & (copies.min() == copies.max()))
+    days = rows.group_by("medium", "date").agg(people=pl.len(), repeated=alike)
+    judged = pl.when(repeated.all().over("medium")).then(people.sum().over("medium")).otherwise(people)
+    found = days.filter(repeated & (judged >= FEWEST_REPEATED)).sort("date", "medium").head(1).collect()
+    for medium, day, *_ in found.iter_rows():
+        problem = f"Every {medium} row{f' of {day}' if day else ''} in {source} is there more than once."
+        logged.refuse_unless("repeats", f"{problem} Give each delivery once. If each row is an exposure of its own")
 
 
-def _measured(entries: pl.DataFrame, media: tuple[str, str], people: int, window: Window) -> Measured:
+def _measured(entries: pl.DataFrame, people: int, request: Request) -> Measured:
     undated = entries["date"].null_count()
     first, last = entries.select(first=pl.col("date").min(), last=pl.col("date").max()).row(0)
-    period = None if undated else (window.start or first, last)
+    period = None if undated else (request.start or first, last)
     exposures, warnings = [], []
-    for medium in media:
-        own = entries.filter(pl.col("medium") == level_key(medium))
+    for medium, parts in request.media.parts.items():
+        own = entries.filter(pl.col("medium").is_in([*map(level_key, parts)]))
         row, first_day = own["row"].to_numpy().astype(np.int64), None
         if period is not None:
             first_day = np.full(people, np.inf)
@@ -113,4 +131,4 @@ def _measured(entries: pl.DataFrame, media: tuple[str, str], people: int, window
             warnings.append(f"The log has no {medium} exposure for this campaign, so nobody in the panel was reached.")
     if 0 < undated < len(entries):
         warnings.append(f"{undated:,} rows of the log have no date. They count, but there is no build-up by week.")
-    return Measured(exposures[0], exposures[1], period, Record(warnings=tuple(warnings)))
+    return Measured(tuple(exposures), period, Record(warnings=tuple(warnings)))

@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from audiencekit.errors import InputError
-from audiencekit.reach.inputs.shapes import Columns, Logged
+from audiencekit.reach.inputs.repeats import refuse_repeated_people
+from audiencekit.reach.inputs.request import Request
+from audiencekit.reach.inputs.shapes import Logged, PanelLike
 from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray
-from audiencekit.tables import Table
+from audiencekit.tables import Table, read_table
 
 MOST_PANELISTS = 1_000_000
+LARGEST_MEAN_HOUSEHOLD = 12
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Roster:
     """The panelists in use, sorted by weight and household so that the file's order cannot matter."""
 
     source: str
+    rows: int  # that the file has
     row: IntArray  # in the file
     codes: IntArray
     weight: FloatArray
@@ -34,10 +38,22 @@ class Roster:
 
     def of(self, people: IntArray) -> "Roster":
         household = None if self.household is None else self.household[people]
-        return Roster(self.source, self.row[people], self.codes[people], self.weight[people], household, self.record)
+        return replace(
+            self, row=self.row[people], codes=self.codes[people], weight=self.weight[people], household=household
+        )
 
 
-def check_size(table: Table) -> None:
+def read_panel_table(panel: PanelLike, request: Request) -> Table:
+    required, optional, patterns = list(request.demographics), request.optional("weight", "household"), False
+    if isinstance(panel, Logged):
+        required += ["person"] if panel.minimum_days is None else ["person", "days"]
+    else:
+        names = request.media.names
+        if clash := {*required, *request.roles.values()} & {*names}:
+            raise InputError(f'The column "{clash.pop()}" is named as an exposure and as something else. Choose one.')
+        required += [name for name in names if "*" not in name]
+        optional, patterns = [*optional, *request.optional("person", "id")], any("*" in name for name in names)
+    table = read_table(request.panel_source(panel), "the panel", required, optional, others=patterns)
     if not len(table):
         raise InputError(f"{table.name} has no panelists. It needs a header and one row for each person.")
     if len(table) > MOST_PANELISTS:
@@ -45,15 +61,18 @@ def check_size(table: Table) -> None:
             f"{table.name} has {len(table):,} rows, and the single-source panel can have {MOST_PANELISTS:,}. "
             "It needs one row for each person; exposures that are listed one to a row go in a log."
         )
+    return table
 
 
-def read_roster(table: Table, codes: IntArray, columns: Columns, logged: Logged | None) -> Roster:
-    weight = np.ones(len(table))
-    if columns.weight is not None:
-        weight = table.numbers(columns.weight, minimum=0, required=True).to_numpy()
-    household = None if columns.household is None else _households(table, columns.household)
-    roster = Roster(table.name, np.arange(len(table)), codes, weight, household, table.record)
-    if columns.weight is not None or household is not None:
+def read_roster(table: Table, codes: IntArray, request: Request, logged: Logged | None) -> Roster:
+    found = {role: table.heading(role) for role in request.optional("weight", "household") if table.has(role)}
+    weight = table.numbers("weight", minimum=0, required=True).to_numpy() if "weight" in found else np.ones(len(table))
+    household = _households(table, named=bool(request.roles["household"])) if "household" in found else None
+    if logged is None and (ids := list(filter(table.has, request.optional("person", "id")))):
+        refuse_repeated_people(table, ids[0], household)
+    record = table.record + Record(options=found)
+    roster = Roster(table.name, len(table), np.arange(len(table)), codes, weight, household, record)
+    if found:
         roster = roster.of(np.lexsort([weight] if household is None else [household, weight]))
     roster = roster.without(roster.weight == 0, "a weight of 0")
     if logged is None or logged.minimum_days is None:
@@ -73,9 +92,15 @@ def too_few_days(table: Table, logged: Logged) -> tuple[BoolArray, str]:
     return days < share * period - 1e-9, f"reporting on under {share:.0%} of {period:g} days"
 
 
-def _households(table: Table, column: str) -> IntArray:
+def _households(table: Table, *, named: bool) -> IntArray:
     """Households numbered by the order of their IDs. Someone with no ID lives alone, and gets -1."""
-    households: IntArray = table.identifiers(column).rank("dense").cast(int).fill_null(0).to_numpy() - 1
+    households: IntArray = table.identifiers("household").rank("dense").cast(int).fill_null(0).to_numpy() - 1
+    if not named and np.count_nonzero(households >= 0) > LARGEST_MEAN_HOUSEHOLD * (households.max() + 1):
+        heading = table.heading("household")
+        raise InputError(
+            f'Column "{heading}" in {table.name} has {households.max() + 1:,} values, too few for IDs. '
+            f'Say --household none (household=False in Python) or, if it does group people, --household "{heading}".'
+        )
     return households
 
 

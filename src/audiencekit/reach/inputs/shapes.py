@@ -1,28 +1,33 @@
-"""The shapes that a panel or a census can come in, beside a plain table, and the columns to read from them."""
+"""The shapes that a panel or a census can come in, beside a plain table."""
 
-import datetime as dt
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, overload
+from typing import Any, Literal, TypeAlias, get_args, overload
 
-import polars as pl
-
-from audiencekit.errors import InputError, listed, near_match
+from audiencekit.errors import InputError, require_choice
 from audiencekit.tables import TableLike
 
-MOST_DEMOGRAPHICS = 10
-OUTSIDE_WINDOW = "a date outside the window"
-
-Ordered = str | Sequence[str] | Mapping[str, Sequence[str] | None]
+Oddity = Literal["repeats", "outsiders", "no-rows", "similar-names"]
 
 
 @dataclass(frozen=True, eq=False)
 class Logged:
     """A panel given as a roster of people and logs of their exposures. Whoever is in no log was not exposed.
 
-    The roster has `person` and the demographics. A log has `person` and `medium`, and may have `campaign`,
-    `date` and `count`. With `minimum_days`, a share from 0 to 1, the roster's `days` column says on how many
-    of `period_days` each person reported.
+    Args:
+        roster: `person` and the demographics.
+        log: One table or several, with `person` and `medium`, and optionally `campaign`, `date` and `count`.
+        person: The column of IDs, in the roster and the logs.
+        minimum_days: Leave out those whose `days`, in the roster, is under this share of the period.
+        period_days: The days in the period. By default, the most that anyone reported.
+        ignore: Media of the log that are no part of this analysis.
+        allow: What looks like a fault in the log but is meant: rows that are all "repeats", many rows of "outsiders"
+            who are not on the roster, a campaign with "no-rows" in a medium, or campaigns with "similar-names".
+
+    Example:
+        >>> import audiencekit as ak
+        >>> panel = ak.Logged("panel.csv", "log.csv")
+        >>> fit = ak.incremental_reach(panel, campaign="chrome", demographics="age")
     """
 
     roster: TableLike
@@ -30,30 +35,66 @@ class Logged:
     _: KW_ONLY
     person: str = "person"
     minimum_days: float | None = None
-    period_days: float | None = None  # by default, the most days that anyone reported
+    period_days: float | None = None
+    ignore: str | Sequence[str] = ()
+    allow: Oddity | Sequence[Oddity] = ()
 
     def __post_init__(self) -> None:
         if self.minimum_days is not None and not 0 <= self.minimum_days <= 1:
             raise InputError(f"minimum_days is {self.minimum_days:g}. Give a share of days from 0 to 1, such as 0.75.")
         if self.period_days is not None and not self.period_days > 0:
             raise InputError(f"period_days is {self.period_days:g}. Give the number of days that were measured.")
+        if self.period_days is not None and self.minimum_days is None:
+            raise InputError("period_days applies only with minimum_days (--minimum-days). Give both, or neither.")
         if not several(self.log):
             raise InputError("No log was given with the roster.")
+        for oddity in several(self.allow):
+            require_choice("allow", oddity, get_args(Oddity))
+
+    def refuse_unless(self, oddity: Oddity, problem: str) -> None:
+        """`problem` ends with the condition on which the oddity is fine."""
+        if oddity not in several(self.allow):
+            raise InputError(f'{problem}, say --allow {oddity}, or in Python ak.Logged(..., allow="{oddity}").')
 
 
 @dataclass(frozen=True, eq=False)
 class Counted:
-    """An online source that is already counted: demographics, people, people reached and optionally `campaign`."""
+    """A further source that is already counted.
+
+    Args:
+        cells: The demographics, the people measured, the people reached and optionally `campaign`.
+        people: The column of people measured.
+        reached: The column of people reached.
+        medium: The medium that it measures, where it could be any of several.
+
+    Example:
+        >>> import audiencekit as ak, polars as pl
+        >>> cells = pl.DataFrame({"gender": ["female", "male"], "people": [9000, 8000], "reached": [1010, 1060]})
+        >>> options = {"tv": "tv_chrome", "online": "online_chrome", "demographics": "gender"}
+        >>> fit = ak.incremental_reach("panel.csv", ak.Counted(cells), **options)
+    """
 
     cells: TableLike
     _: KW_ONLY
     people: str = "people"
     reached: str = "reached"
+    medium: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Margins:
-    """A census known only by its one-way and two-way totals. No weight is raked above `cap` times the mean."""
+    """A census known only by its one-way and two-way totals.
+
+    Args:
+        tables: One table or several, each with `population` and the demographics that its rows are about.
+        cap: The largest weight after raking, as a multiple of the mean.
+
+    Example:
+        >>> import audiencekit as ak, polars as pl
+        >>> census = ak.Margins(pl.DataFrame({"gender": ["female", "male"], "population": [127.5e6, 122.5e6]}))
+        >>> options = {"tv": "tv_chrome", "online": "online_chrome", "demographics": "gender"}
+        >>> fit = ak.incremental_reach("panel.csv", census=census, **options)
+    """
 
     tables: TableLike | Sequence[TableLike]
     _: KW_ONLY
@@ -66,73 +107,16 @@ class Margins:
             )
 
 
-@dataclass(frozen=True)
-class Window:
-    """The days of a log to use, both ends included."""
-
-    start: dt.date | None = None
-    end: dt.date | None = None
-
-    @classmethod
-    def of(cls, window: tuple[dt.date | str | None, dt.date | str | None] | None) -> "Window":
-        try:
-            start, end = (
-                None if day is None else dt.date.fromisoformat(str(day)[:10]) for day in window or (None, None)
-            )
-        except (TypeError, ValueError):
-            raise InputError(
-                f"The window {window} is not a first and a last day, each written like 2026-03-31."
-            ) from None
-        return cls(start, end)
-
-    def __post_init__(self) -> None:
-        if self.start and self.end and self.start > self.end:
-            raise InputError(f"The window starts on {self.start}, after it ends on {self.end}. Swap start and end.")
-
-    def __bool__(self) -> bool:
-        return bool(self.start or self.end)
-
-    def holds(self, dates: pl.Series) -> pl.Series:
-        return dates.is_between(self.start or dt.date.min, self.end or dt.date.max)
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The columns that describe a person, in either panel."""
-
-    demographics: tuple[str, ...]
-    orders: Mapping[str, Sequence[str] | None]  # the ordered demographics, with their levels where the user gave them
-    weight: str | None
-    household: str | None
-
-    @classmethod
-    def checked(
-        cls, demographics: str | Sequence[str], ordered: Ordered | None, weight: str | None, household: str | None
-    ) -> "Columns":
-        names = tuple(several(demographics))
-        if not 1 <= len(names) <= MOST_DEMOGRAPHICS:
-            raise InputError(f"Give from 1 to {MOST_DEMOGRAPHICS} demographics, not {len(names)}.")
-        used = [name.casefold() for name in (*names, weight, household) if name is not None]
-        if repeated := [name for name in used if used.count(name) > 1]:
-            raise InputError(f'The column "{repeated[0]}" is named twice among demographics, weight and household.')
-        by_folded = {name.casefold(): name for name in names}
-        orders = {}
-        for name, levels in (
-            ordered if isinstance(ordered, Mapping) else dict.fromkeys(several(ordered or ()))
-        ).items():
-            if name.casefold() not in by_folded:
-                raise InputError(
-                    f'"{name}" is given as ordered but is not among the demographics: {listed(names)}.'
-                    + near_match(name, names)
-                )
-            orders[by_folded[name.casefold()]] = levels
-        return cls(names, orders, weight, household)
+PanelLike: TypeAlias = TableLike | Logged
+SourceLike: TypeAlias = TableLike | Logged | Counted
 
 
 @overload
 def several(items: str | Sequence[str]) -> list[str]: ...
 @overload
 def several(items: TableLike | Sequence[TableLike]) -> list[TableLike]: ...
+@overload
+def several(items: SourceLike | Sequence[SourceLike]) -> list[SourceLike]: ...
 def several(items: Any) -> list[Any]:
     """One name or table, or any collection of them, as a list."""
     return list(items) if isinstance(items, list | tuple | Set) else [items]

@@ -1,19 +1,19 @@
 """A simulation study on the user's own panels, or on a survey taken as the population."""
 
-import datetime as dt
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 from numbers import Integral
+from typing import Unpack
 
 import polars as pl
 
 from audiencekit.errors import InputError, listed
 from audiencekit.reach.fitting import Settings
-from audiencekit.reach.inputs.exposures import Request
-from audiencekit.reach.inputs.panels import read_panels
-from audiencekit.reach.inputs.shapes import Columns, Counted, Logged, Margins, Ordered, Window, several
+from audiencekit.reach.inputs.request import Names, PanelOptions
+from audiencekit.reach.inputs.shapes import PanelLike, SourceLike, several
+from audiencekit.reach.inputs.two_media import read_two_media
 from audiencekit.reach.methods import MethodLike, MethodName
 from audiencekit.reach.model.counts import ReachData
 from audiencekit.reach.model.groups import By, select_groups
@@ -23,7 +23,6 @@ from audiencekit.reach.study.result import Study
 from audiencekit.reach.study.running import run_replicates
 from audiencekit.reach.study.summary import summarise
 from audiencekit.record import Record
-from audiencekit.tables import TableLike
 
 METHODS: tuple[MethodName, ...] = ("bayes", "deir", "panel_only", "fusion")
 LIMITS = {
@@ -37,18 +36,12 @@ FEWEST_EVENTS_IN_A_CELL = 5
 
 
 def reach_study(
-    panel: TableLike | Logged,
-    online_panel: TableLike | Logged | Counted | None = None,
+    panel: PanelLike,
+    online_panel: SourceLike | None = None,
     *,
-    tv: str | Sequence[str] = "tv",
-    online: str | Sequence[str] = "online",
-    demographics: str | Sequence[str],
-    ordered: Ordered | None = None,
-    census: TableLike | Margins | None = None,
-    weight: str | None = None,
-    household: str | None = None,
-    campaigns: str | Sequence[str] | None = None,
-    window: tuple[dt.date | str | None, dt.date | str | None] | None = None,
+    tv: Names = "tv",
+    online: Names = "online",
+    campaigns: Names | None = None,
     methods: MethodLike | Sequence[MethodLike] = METHODS,
     panel_size: int | None = None,
     online_panel_size: int | None = None,
@@ -57,18 +50,30 @@ def reach_study(
     intervals: bool = True,
     seed: int = 0,
     workers: int | None = None,
+    **options: Unpack[PanelOptions],
 ) -> Study:
     """Take the data as the population, draw new panels from it many times, and score each method on them.
 
     The panels, census and campaigns are given as for `campaign_reach`.
 
-    panel: the population, whose incremental reach is the truth: a single-source panel or a large survey.
-    online_panel: the population that online panels are drawn from. Without it they come from `panel`, unbiased.
-    methods: names of methods, and DeirOptions for variants of DEIR.
-    panel_size, online_panel_size: of the simulated panels. With both panels given, their own sizes by default.
-    by: the groups that are scored beside cells and the total. By default, those of the first demographic.
-    intervals: also measure coverage. For a tree method that takes a bootstrap in every replicate.
-    workers: processes to use, by default one for each core. The result does not depend on it.
+    Args:
+        panel: The population, whose incremental reach is the truth: a single-source panel or a large survey.
+        online_panel: The population that online panels are drawn from. Without it they come from `panel`, unbiased.
+        methods: Names of methods, and `DeirOptions` for variants of DEIR.
+        panel_size: People in each simulated panel. With both panels given, as many as `panel` has by default.
+        online_panel_size: The same for each simulated online panel.
+        replicates: How many pairs of panels to draw.
+        by: The groups that are scored beside cells and the total. By default, those of the first demographic.
+        intervals: Also measure coverage. For a tree method that takes a bootstrap in every replicate.
+        seed: Fixes the random draws.
+        workers: Processes to use, by default one for each core. The result does not depend on it.
+
+    Example:
+        >>> import audiencekit as ak
+        >>> columns = {"tv": "tv_chrome", "online": "online_chrome", "demographics": "age"}
+        >>> study = ak.reach_study("panel.csv", "online.csv", **columns, methods="bayes", replicates=3, workers=1)
+        >>> study.table()["method"].unique().to_list()
+        ['bayes']
     """
     counts = {"panel_size": panel_size, "online_panel_size": online_panel_size, "replicates": replicates}
     _check_counts({**counts, "workers": workers})
@@ -78,10 +83,8 @@ def reach_study(
             " panel_size and online_panel_size, such as 6000 and 13000."
         )
     chosen = _by_label(methods, intervals, seed)
-    columns = Columns.checked(demographics, ordered, weight, household)
-    request = Request(tv, online, None if campaigns is None else several(campaigns), True, Window.of(window))
-    panels = read_panels(panel, online_panel, census, columns, request)
-    by = by or columns.demographics[0]
+    panels = read_two_media(panel, online_panel, options, tv, online, campaigns)
+    by = by or several(options["demographics"])[0]
 
     experiments, records = {}, []
     for name in panels.campaigns:
@@ -105,9 +108,9 @@ def reach_study(
     with closing(run_replicates(list(experiments.values()), replicates, workers)) as scores:
         parts = [summarise(name, list(chosen), each, islice(scores, replicates)) for name, each in experiments.items()]
         next(scores, None)  # run to its end, the pool keeps its workers for the next study
-    options = Record.of_options(methods=list(chosen), **counts, by=by, intervals=intervals, seed=seed)
+    given = Record.of_options(methods=list(chosen), **counts, by=by, intervals=intervals, seed=seed)
     summary, each_replicate = (pl.concat(frames) for frames in zip(*parts, strict=True))
-    return Study(_without_repeats(sum(records, Record()) + options), summary, each_replicate)
+    return Study(_without_repeats(sum(records, Record()) + given), summary, each_replicate)
 
 
 def _check_counts(counts: dict[str, int | None]) -> None:

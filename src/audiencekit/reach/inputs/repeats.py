@@ -1,0 +1,77 @@
+"""Rows that would count the same people twice."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import polars as pl
+
+from audiencekit.errors import listed
+from audiencekit.stats.arrays import FloatArray, IntArray, sum_by, unique_rows
+from audiencekit.tables import Table, names_everyone, summed_levels
+from audiencekit.tables.dates import looks_like_date
+from audiencekit.tables.roles import words
+
+# Such a column gives the same people again, where any other divides them.
+_OCCASION = re.compile(
+    r"(?!.*\b(birth|born|age|of))(.* )?(year|yr|date|day|week|wk|month|quarter|period|time|wave|vintage|version|"
+    r"edition|scenario|variant|projection|source)( (id|no|number|start(ing)?|end(ing)?|commencing))?"
+)
+_YEAR = re.compile(r"(?<!\d)(199|20[0-9])\d(?!\d)")
+MOST_LEVELS_SUMMED = 300
+MOST_ROWS_A_CELL = 60  # beyond it, a table with nothing to tell its rows apart lists single people
+
+
+def refuse_repeated_people(table: Table, role: str, household: IntArray | None) -> None:
+    """People may be numbered within their households."""
+    ids = table.identifiers(role)
+    keys = ids if household is None else pl.DataFrame({"id": ids, "household": household}).to_struct()
+    if keys.n_unique() < len(keys) and (again := ~keys.is_first_distinct() & ids.is_not_null()).any():
+        table.refuse(
+            role,
+            again.arg_true()[0],
+            "That person has more than one row. Give one row for each person, and exposures that are listed one to a "
+            f"row as a log. If the column does not identify people, say --column {role}=none, or in Python "
+            f'ak.Source(..., columns={{"{role}": None}}).',
+        )
+
+
+def parts_of(level: IntArray, context: IntArray, amounts: FloatArray, suspect: int) -> list[int]:
+    """The other levels that add up to the suspect one in every context."""
+    levels = int(level.max()) + 1
+    return summed_levels(
+        sum_by(context * levels + level, amounts, (context.max() + 1) * levels).reshape(-1, levels), suspect
+    )
+
+
+def refuse_double_counting(table: Table, cell: Sequence[IntArray], people: FloatArray, used: Collection[str]) -> int:
+    """Rows of one cell are added up, so the table's other columns must divide its people. Gives the number of cells."""
+    cells, context = unique_rows(np.column_stack(cell) + 1)
+    if len(cells) == len(table):
+        return len(cells)
+    others = {name: table.levels(name) for name in table.columns if name not in used}
+    for name, (texts, index) in others.items():
+        if len(unique_rows(np.column_stack([context, index + 1]))[0]) == len(cells):
+            continue
+        dated = "birth" not in words(name) and all(
+            _YEAR.search(text) or ("-" in text[4:5] and looks_like_date(text)) for text in texts
+        )
+        if dated or _OCCASION.fullmatch(words(name)):
+            problem = f"The rows for {listed(texts, 4)} would be added up, though they describe the same people."
+            table.refuse(name, int(index.argmax()), f"{problem} Keep those for one {name}.")
+        totals = [place + 1 for place, text in enumerate(texts) if names_everyone(text)]
+        # A total is the largest level, and may be left blank.
+        largest = int(sum_by(index + 1, people, len(texts) + 1).argmax())
+        if not totals and len(texts) <= MOST_LEVELS_SUMMED:
+            parts = parts_of(index + 1, context, people, largest)
+            totals = [largest] if len(parts) == len(np.unique(index)) - 1 else []
+        if totals:
+            table.refuse(
+                name, int(np.argmax(index + 1 == totals[0])), "A total would count people twice. Delete its rows."
+            )
+    rows, kind = unique_rows(np.column_stack([context, *(index + 1 for _, index in others.values())]))
+    if len(rows) < len(table) <= MOST_ROWS_A_CELL * len(rows):
+        first, again = np.flatnonzero(kind == np.bincount(kind).argmax())[:2]
+        problem = f"It repeats the group of {table.where(first)}, which would count twice. Keep one, or add them up."
+        table.refuse(table.columns[0], int(again), problem)
+    return len(cells)
