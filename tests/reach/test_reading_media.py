@@ -101,3 +101,8 @@ def test_patterns_and_logs_give_each_campaign_its_own_media(engine):
 def test_media_that_do_not_fit_are_refused(message, source, media):
     with pytest.raises(ak.InputError, match=message):
         read(PANEL, source, media=media).campaign(None)
+
+
+def test_a_source_counts_once():
+    with pytest.raises(ak.InputError, match="given twice"):
+        read(PANEL, SOURCE, ak.Source(SOURCE))

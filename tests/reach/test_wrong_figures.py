@@ -53,6 +53,8 @@ REFUSED = [
     ('"radio" to ignore', logged(LOG, ignore="radio")),
     ("more than one row", {"panel": pl.concat([PANEL, PANEL[:20]]).rename({"person": "Respondent ID"})}),
     ("more than one row", {"online_panel": pl.concat([ONLINE, ONLINE[:3]]).rename({"person": "user_id"}).lazy()}),
+    ("would be pooled", {"panel": stacked(PANEL.drop("person"), "campaign", "ab"), "campaign": "a"}),
+    ("would be pooled", {"online_panel": stacked(ONLINE.drop("person"), "CAMPAIGN", "ab")}),
     ("--allow repeats", logged(shuffled(pl.concat([LOG, LOG])))),
     ("Every online row", logged([LOG, LOG.filter(IS_ONLINE)])),
     (
@@ -119,7 +121,7 @@ SAME = {
     "a named campaign": logged(ak.Source(LOG.rename({"campaign": "Job"}), columns={"campaign": "Job"})),
     "merged media": logged(where(LOG, IS_ONLINE & (row % 2 == 0), medium="video")) | {"online": ["online", "video"]},
     "meant repeats": logged([LOG, LOG], allow="repeats"),
-    "meant outsiders": logged([LOG, LOG.with_columns(col("person") + "x")] * 1, allow="outsiders"),
+    "meant outsiders": logged([LOG, LOG.with_columns(col("person") + "x")], allow="outsiders"),
     "a few outsiders": logged([LOG, LOG.gather_every(12).with_columns(col("person") + "x")]),
     "another campaign's faults": logged([LOG, where(LOG.filter(IS_ONLINE), row >= 0, campaign="Fall", person="x")]),
     "people numbered in households": {"panel": PANEL.with_columns(person=row.over("household"))},

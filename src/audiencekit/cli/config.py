@@ -8,6 +8,8 @@ from cyclopts.config import Dict
 
 from audiencekit.errors import InputError, listed, near_match
 
+_MAPPINGS = ("order", "column", "renamed", "final-week", "final_week")  # options that may be TOML tables
+
 
 def read_config(path: Path, command: str, commands: Sequence[str]) -> Dict:
     """Keys are option names, at the top of the file or in a table named for the command."""
@@ -18,9 +20,7 @@ def read_config(path: Path, command: str, commands: Sequence[str]) -> Dict:
     except ValueError as error:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
     names = [name for name in commands if not name.startswith("-")]
-    tables = {
-        name: table for name, table in keys.items() if isinstance(table, dict) and name not in ("order", "column")
-    }
+    tables = {name: table for name, table in keys.items() if isinstance(table, dict) and name not in _MAPPINGS}
     for name in tables.keys() - set(names):
         raise InputError(
             f"{path} has a table [{name}], which is no command.{near_match(name, names)} Use: {listed(names)}."
@@ -29,20 +29,18 @@ def read_config(path: Path, command: str, commands: Sequence[str]) -> Dict:
     if tables and not options:
         raise InputError(f"{path} has options for {listed(tables)}, but none for {command}.")
     # Under the command's name, since Cyclopts would pass over a top-level key that spells a command.
-    typed = {name.replace("_", "-"): _as_typed(name, value) for name, value in options.items()}
+    typed = {name.replace("_", "-"): _as_typed(name, value, command) for name, value in options.items()}
     return Dict({command: typed}, source=str(path))
 
 
-def _as_typed(name: str, value: object) -> object:
-    """`by`, `column` and `order` may be written as in Python: [["age", "gender"]] and {income = ["low", "high"]}."""
-    match name, value:
-        case "by", list(breakdowns):
-            return [",".join(map(str, by)) if isinstance(by, list) else by for by in breakdowns]
-        case "column", dict(headings):
-            return [f"{role}={heading}" for role, heading in headings.items()]
-        case "order", dict(orders):
-            return [
-                f"{key}={'|'.join(map(str, levels)) if isinstance(levels, list) else levels}"
-                for key, levels in orders.items()
-            ]
+def _as_typed(name: str, value: object, command: str) -> object:
+    """Options may be written as in Python: by = [["age", "gender"]] and order = {income = ["low", "high"]}."""
+    if name == "by" and isinstance(value, list):
+        return [_joined(by, "+" if command == "issues" else ",") for by in value]
+    if name in _MAPPINGS and isinstance(value, dict):
+        return [f"{key}={_joined(part, '|')}" for key, part in value.items()]
     return value
+
+
+def _joined(value: object, between: str) -> str:
+    return between.join(map(str, value)) if isinstance(value, list) else str(value)

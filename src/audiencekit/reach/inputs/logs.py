@@ -11,7 +11,7 @@ import narwhals as nw
 import polars as pl
 
 from audiencekit.errors import InputError, listed, near_match
-from audiencekit.reach.inputs.request import Media
+from audiencekit.reach.inputs.request import Media, without_star
 from audiencekit.reach.inputs.shapes import Logged, several
 from audiencekit.tables import level_key, stray_spellings
 
@@ -34,6 +34,7 @@ def media_of(values: Iterable[str], media: Media, logged: Logged, log: str, *, f
     meant: dict[str, str] = {}
     ignore = set(map(level_key, several(logged.ignore)))
     for medium, parts in media.parts.items():
+        parts = tuple(map(without_star, parts)) if further else parts
         missing = [part for part in parts if level_key(part) not in found]
         if further and len(missing) == len(parts):
             parts, missing = (medium,), []

@@ -24,6 +24,7 @@ from audiencekit.reach.model.outcomes import outcome_of
 from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import FloatArray, IntArray, sum_by, unique_rows
 from audiencekit.tables import level_key
+from audiencekit.tables.read import as_source
 from audiencekit.tables.roles import how_to_name
 
 MOST_CELLS = 50_000
@@ -135,6 +136,10 @@ def read_panels(panel: PanelLike, sources: Mapping[str, SourceLike], request: Re
     logged, given = panel if isinstance(panel, Logged) else None, [panel, *sources.values()]
     if request.has_window and not all(isinstance(each, Logged) for each in given):
         raise InputError("A date window needs each panel as a roster and a log with dates. Leave out start and end.")
+    tables = (as_source(each) for each in sources.values() if not isinstance(each, Logged | Counted))
+    files = [(table.path or id(table.data), table.sheet) for table in tables]
+    if len(set(files)) < len(files):
+        raise InputError("A further source is given twice, which would count its people twice. Give each one once.")
     table = read_panel_table(panel, request)
     population, roster = read_population(table, request, logged)
     exposures = column_exposures(table, request) if logged is None else logged_exposures(table, logged, request)

@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import polars as pl
 
-from audiencekit.errors import listed
+from audiencekit.errors import InputError, listed
+from audiencekit.reach.inputs.request import STACKED, Request
 from audiencekit.stats.arrays import FloatArray, IntArray, sum_by, unique_rows
 from audiencekit.tables import Table, names_everyone, summed_levels
 from audiencekit.tables.dates import looks_like_date
@@ -22,11 +23,19 @@ MOST_LEVELS_SUMMED = 300
 MOST_ROWS_A_CELL = 60  # beyond it, a table with nothing to tell its rows apart lists single people
 
 
-def refuse_repeated_people(table: Table, role: str, household: IntArray | None) -> None:
+def refuse_repeated_people(table: Table, request: Request, household: IntArray | None = None) -> None:
     """People may be numbered within their households."""
+    keys = list(filter(table.has, request.row_keys))
+    if STACKED in keys and len(names := table.levels(STACKED)[0]) > 1:
+        raise InputError(
+            f"{table.name} has rows for the campaigns {listed(names)}, which would be pooled. Give one row for each "
+            "person and columns for each campaign, or a log. If the column means something else, rename it."
+        )
+    if (role := next(iter(keys), STACKED)) == STACKED:
+        return
     ids = table.identifiers(role)
-    keys = ids if household is None else pl.DataFrame({"id": ids, "household": household}).to_struct()
-    if keys.n_unique() < len(keys) and (again := ~keys.is_first_distinct() & ids.is_not_null()).any():
+    people = ids if household is None else pl.DataFrame({"id": ids, "household": household}).to_struct()
+    if people.n_unique() < len(people) and (again := ~people.is_first_distinct() & ids.is_not_null()).any():
         table.refuse(
             role,
             again.arg_true()[0],

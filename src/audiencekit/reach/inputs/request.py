@@ -15,6 +15,7 @@ from audiencekit.tables import Source, TableLike, level_key
 from audiencekit.tables.source import answered
 
 MOST_DEMOGRAPHICS = 10
+STACKED = "Campaign"  # under this very heading, since among exposures many others look like a log's campaign column
 
 Names = str | Sequence[str]
 Ordered = Names | Mapping[str, Sequence[str] | None]
@@ -46,7 +47,7 @@ class Media:
     def named(cls, media: Names | Mapping[str, Names]) -> "Media":
         """From a list of columns or log values, or from a name for each group of them."""
         groups = media.items() if isinstance(media, Mapping) else [(name, name) for name in several(media)]
-        parts = [(name.replace("*", "").strip("_ "), tuple(several(own))) for name, own in groups]
+        parts = [(without_star(name), tuple(several(own))) for name, own in groups]
         if not 1 <= len(parts) <= MOST_MEDIA:
             raise InputError(f"Give from 1 to {MOST_MEDIA} media, not {len(parts)}. One medium may merge several.")
         if len({level_key(name) for name, _ in parts} - {""}) < len(parts):
@@ -114,10 +115,17 @@ class Request:
             )
         orders = {by_folded[name.casefold()]: levels for name, levels in stated.items()}
         roles: dict[str, str | None] = {}
-        for role, column in {"weight": weight, "household": household, "person": None, "id": None}.items():
-            if role in by_folded and column:
-                raise InputError(f'The demographic "{role}" has the name of the {role} column\'s role. Rename it.')
-            if role not in by_folded and column is not False:
+        taken = {*by_folded, *map(str.casefold, media.names)}
+        for role, column in {
+            "weight": weight,
+            "household": household,
+            "person": None,
+            "id": None,
+            STACKED: None,
+        }.items():
+            if role in taken and column:
+                raise InputError(f'The column "{role}" is in use beside "{column}", the {role} column. Rename it.')
+            if role.casefold() not in taken and column is not False:
                 roles[role] = column
         chosen = several(campaigns or ())
         return cls(media, chosen, many, names, orders, census, roles, *date_range("window", window or (None, None)))
@@ -132,6 +140,11 @@ class Request:
     def optional(self, *roles: str) -> list[str]:
         """Those of these roles that the user has not declined."""
         return [role for role in roles if role in self.roles]
+
+    @property
+    def row_keys(self) -> list[str]:
+        """The columns that show whether a table has one row for each person."""
+        return self.optional("person", "id", STACKED)
 
     def panel_source(self, panel: TableLike | Logged) -> Source:
         """The single-source panel or its roster, which must have the columns that the options name."""
@@ -156,6 +169,10 @@ class Request:
             end=self.end,
             weight_cap=self.census.cap if isinstance(self.census, Margins) else None,
         )
+
+
+def without_star(pattern: str) -> str:
+    return pattern.replace("*", "").strip("_ ") if "*" in pattern else pattern
 
 
 def with_person(table: TableLike, logged: Logged) -> Source:

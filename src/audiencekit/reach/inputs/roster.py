@@ -52,7 +52,7 @@ def read_panel_table(panel: PanelLike, request: Request) -> Table:
         if clash := {*required, *request.roles.values()} & {*names}:
             raise InputError(f'The column "{clash.pop()}" is named as an exposure and as something else. Choose one.')
         required += [name for name in names if "*" not in name]
-        optional, patterns = [*optional, *request.optional("person", "id")], any("*" in name for name in names)
+        optional, patterns = [*optional, *request.row_keys], any("*" in name for name in names)
     table = read_table(request.panel_source(panel), "the panel", required, optional, others=patterns)
     if not len(table):
         raise InputError(f"{table.name} has no panelists. It needs a header and one row for each person.")
@@ -68,8 +68,8 @@ def read_roster(table: Table, codes: IntArray, request: Request, logged: Logged 
     found = {role: table.heading(role) for role in request.optional("weight", "household") if table.has(role)}
     weight = table.numbers("weight", minimum=0, required=True).to_numpy() if "weight" in found else np.ones(len(table))
     household = _households(table, named=bool(request.roles["household"])) if "household" in found else None
-    if logged is None and (ids := list(filter(table.has, request.optional("person", "id")))):
-        refuse_repeated_people(table, ids[0], household)
+    if logged is None:
+        refuse_repeated_people(table, request, household)
     record = table.record + Record(options=found)
     roster = Roster(table.name, len(table), np.arange(len(table)), codes, weight, household, record)
     if found:

@@ -56,14 +56,14 @@ def wide_source(source: TableLike, role: str, request: Request, campaigns: Mappi
     choices = (parts for media in campaigns.values() for sets in media.values() for parts in sets)
     names = list(dict.fromkeys(column for parts in choices for column in parts))
     required = [*request.demographics, *(names if len(names) == 1 else [])]
-    optional = [*names, *request.optional("weight", "person", "id")]
+    optional = [*names, *request.optional("weight"), *request.row_keys]
     scan = scan_table(request.further_source(source), role, required, optional, alone=True)
     layouts = {name: _layout(scan, media) for name, media in campaigns.items()}
     blocks = list(dict.fromkeys(filter(None, (sum(layout.values(), ()) for layout in layouts.values()))))
     if not blocks:
         raise InputError(f"{scan.name} has no column of exposure. Name it one of: {listed(names)}.")
-    if ids := list(filter(scan.has, request.optional("person", "id"))):
-        refuse_repeated_people(scan.collect(scan.frame.select(ids[0]).head(FIRST_ROWS)), ids[0], None)
+    if ids := [scan.key(name) for name in request.row_keys if scan.has(name)]:
+        refuse_repeated_people(scan.collect(scan.frame.select(ids).head(FIRST_ROWS)), request)
     people, groups = weighted(scan, request), [*map(scan.key, request.demographics)]
     keys = [*groups, *map(scan.key, blocks[0])]
     if len(blocks) > 1:
