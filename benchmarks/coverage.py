@@ -52,7 +52,7 @@ def _coverage(case: Case) -> dict[str, float]:
     weight, rng = pl.col("weight"), np.random.default_rng(0)
     names = demographics(case.people)
     breakdowns = [[], *([name] for name in names if name != "education")]
-    census = case.people.group_by(names).agg(population=weight.sum())
+    census = case.people.group_by(names).agg(population=weight.sum() * 1000)
     means = {name: (figure * weight).sum() / weight.sum() for name, figure in FIGURES.items()}
     truths = [
         case.people.group_by(by).agg(**means).sort(by) if by else case.people.select(**means) for by in breakdowns

@@ -51,7 +51,7 @@ def test_a_logs_campaigns_equal_the_columns():
 
 
 def test_the_table_gives_the_online_panels_own_reach():
-    table = run(census=None, demographics="gender").table("gender").filter(campaign="salt", gender="male")
+    table = run(census=None, demographics="gender", weight=False).table("gender").filter(campaign="salt", gender="male")
     assert table["online_panel_reach"][0] == pytest.approx(
         (WIDE_ONLINE.filter(gender="male")["online_salt"] > 0).mean()
     )

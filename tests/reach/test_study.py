@@ -96,7 +96,7 @@ def test_online_panels_drawn_from_counts_vary_as_weighted_people_would():
 
 
 def test_a_biased_online_panel_shows_as_bias_in_fusion():
-    options = {**QUICK, "replicates": 30}
+    options = {**QUICK, "replicates": 30, "weight": False}
     fair, biased = (reach_study(SURVEY, people(6000, 1, lift), **options).table() for lift in (0, 0.3))
     assert fair["relative_rmse"][1] < 0.3 < biased["relative_rmse"][1]
     assert biased["bias_share"][1] > 0.9 > biased["bias_share"][0]
@@ -128,9 +128,9 @@ def test_own_panels_keep_their_sizes_and_a_thin_truth_is_pointed_out():
 
 
 def test_census_cells_with_no_panelist_are_not_scored():
-    census = SURVEY.group_by(DEMOGRAPHICS).agg(population=pl.lit(1000))
+    census = SURVEY.group_by(DEMOGRAPHICS).agg(population=pl.lit(1_000_000))
     panel = SURVEY.filter((pl.col("age") > 0) | (pl.col("gender") == "male"))
-    study = reach_study(panel, **QUICK, census=census)
+    study = reach_study(panel, **QUICK, census=census, weight=False)
     gained = panel.group_by(DEMOGRAPHICS).agg((pl.col("online") * (1 - pl.col("tv"))).mean())
     assert study.table()["truth"][0] == pytest.approx(gained["online"].mean())
     assert any(note.startswith("12.50% of the population") for note in study.record.adjustments)

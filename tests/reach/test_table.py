@@ -78,7 +78,7 @@ def test_the_census_corrects_a_skewed_panel(method):
     population = people(60_000, 3).with_columns(gained=(pl.col("online") > 0) & (pl.col("tv") == 0))
     young = pl.col("age") == AGES[0]
     skewed = pl.concat([population.filter(young).head(9000), population.filter(~young).head(3000)])
-    census = population.group_by(DEMOGRAPHICS).len("population")
+    census = population.group_by(DEMOGRAPHICS).agg(population=pl.len() * 100)
     truth = population["gained"].mean()
     assert skewed["gained"].mean() > 1.5 * truth
     found = fit(skewed, None, census=census, method=method, intervals=False).table()["incremental"][0]
@@ -158,15 +158,15 @@ def test_an_unreachable_tv_reach_is_refused():
 
 
 def test_the_comparison_holds_every_method_and_the_direct_count():
-    result = fit(census=None, intervals=False)
-    table = result.compare("gender").filter(gender="male")
+    options = {"census": None, "intervals": False, "weight": False}
+    table = fit(**options).compare("gender").filter(gender="male")
     found = dict(zip(table["method"], table["incremental"], strict=True))
     men = PANEL.filter(gender="male")
     online, missed = men["online"] > 0, men["tv"] == 0
     assert found["direct"] == pytest.approx((online & missed).mean())
     assert found["random_duplication"] == pytest.approx(online.mean() * missed.mean())
     for method in METHODS:
-        assert found[method] == fit(census=None, method=method, intervals=False).table("gender")["incremental"][1]
+        assert found[method] == fit(method=method, **options).table("gender")["incremental"][1]
 
 
 def test_borrowing_gains_sample_in_groups():

@@ -58,7 +58,7 @@ def test_a_faulty_target_is_refused(target, message):
 
 @pytest.mark.parametrize("method", ["bayes", "panel_only"])
 def test_a_difference_between_targets_has_an_honest_interval(method):
-    result = fit(method=method)
+    result = fit(method=method, weight=False, household=False)
 
     def incremental(first, second):
         return result.difference(first, second).row(0, named=True)

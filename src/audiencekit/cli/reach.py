@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -36,7 +36,8 @@ class MethodOptions:
             return self.method
         if self.method != "deir":
             raise InputError("--data-sets and --resample-online apply only with --method deir.")
-        return DeirOptions(tuple(names(self.data_sets)) or DeirOptions.data_sets, self.resample_online)
+        data_sets: list[Any] = names(self.data_sets)
+        return DeirOptions(data_sets or DeirOptions.data_sets, self.resample_online)
 
 
 @Parameter(name="*", group="Campaigns")

@@ -79,5 +79,5 @@ def _variant(text: str) -> "DeirOptions":
     from audiencekit.reach.paper.deir_options import DeirOptions
 
     parts = [part.strip() for part in text.split("+")]
-    data_sets = tuple(part for part in parts if part.lower() != "resampled")
+    data_sets: list[Any] = [part for part in parts if part.lower() != "resampled"]
     return DeirOptions(data_sets or DeirOptions.data_sets, resample_online=len(data_sets) < len(parts))

@@ -1,7 +1,8 @@
 """The variants of DEIR. They are kept apart from the estimator so that naming one loads no compiler."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from audiencekit.errors import InputError, require_choice
 
@@ -25,7 +26,7 @@ class DeirOptions:
         DeirOptions(data_sets=('D1', 'D3'), resample_online=False)
     """
 
-    data_sets: tuple[str, ...] = ("D2", "D3")
+    data_sets: Sequence[Literal["D0", "D1", "D2", "D3"]] = ("D2", "D3")
     resample_online: bool = False
 
     def __post_init__(self) -> None:
