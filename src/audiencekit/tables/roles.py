@@ -59,10 +59,12 @@ def words(heading: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub("(?<=[a-z])(?=[A-Z])", " ", heading).casefold()))
 
 
+@lru_cache(maxsize=4096)
 def plainly_names(heading: str, role: str) -> bool:
     return role in ROLES and bool(re.fullmatch(ROLES[role].plain, words(heading)))
 
 
+@lru_cache(maxsize=4096)
 def looks_like(heading: str, role: str, *, required: bool = True) -> bool:
     if role not in ROLES or not (required or ROLES[role].moves_figures):
         return False

@@ -105,6 +105,10 @@ class Table:
         ranks = {level_key(as_text(level)): rank for rank, level in reversed(list(enumerate(order)))}
         return sorted(self.levels(column)[0], key=lambda level: ranks.get(level_key(level), len(order)))
 
+    def has_repeats(self, column: str) -> bool:
+        stored = self._stored(column)
+        return stored.hash().n_unique() < len(stored)  # hashes are counted faster than texts
+
     def identifiers(self, column: str, *, required: bool = False) -> pl.Series:
         stored = self._stored(column)
         problem = "The ID has lost its last digits by being stored as a number. Export the column as text."

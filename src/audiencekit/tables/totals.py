@@ -1,6 +1,7 @@
 """Levels that stand for other levels together, known by their names or by their sums."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ _EVERYONE = re.compile(
 _MOST_PARTS = 12  # up to here every subset of the other levels is tried
 
 
+@lru_cache(maxsize=4096)
 def names_everyone(label: str) -> bool:
     return bool(_EVERYONE.fullmatch(level_key(label)))
 
@@ -31,5 +33,7 @@ def summed_levels(amounts: NDArray[np.float64], level: int, tolerance: float = 0
         subsets = (np.arange(2 ** len(others))[::-1, None] >> np.arange(len(others))) % 2 > 0
     subsets = subsets[subsets.sum(1) > 1]
     for row in amounts:
+        if not len(subsets):
+            break
         subsets = subsets[np.abs(subsets @ row[others] - row[level]) <= tolerance * row[level]]
     return others[subsets[0]].tolist() if len(subsets) else []

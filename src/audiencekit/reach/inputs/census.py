@@ -1,5 +1,6 @@
 """A census of joint cells, and the adjustment of a panel's weights to a population."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -78,7 +79,7 @@ def check_against_panel(census: Census, demographics: Sequence[Demographic], cod
     table = census.spelt.table
     for place, demographic in enumerate(demographics):
         level, own = codes[:, place], panel[:, place]
-        panelists = np.bincount(own[own >= 0], minlength=len(demographic.levels))
+        panelists = np.bincount(own + 1, minlength=len(demographic.levels) + 1)[1:]
         people = sum_by(level, census.population, len(panelists))
         for unseen in np.flatnonzero((panelists == 0) & (people > 0)).tolist():
             context = unique_rows(np.delete(codes, place, 1))[1]
@@ -86,7 +87,12 @@ def check_against_panel(census: Census, demographics: Sequence[Demographic], cod
                 table.refuse(
                     demographic.name, int(np.argmax(level == unseen)), f"No panelist has that level, {problem}"
                 )
-    whole = panel[(panel >= 0).all(1)]
+    if len(unique_rows(codes)[0]) < math.prod(len(demographic.levels) for demographic in demographics):
+        _refuse_missing_cells(table.name, demographics, codes, panel[(panel >= 0).all(1)])
+    require_units(table, census.population.sum())
+
+
+def _refuse_missing_cells(census: str, demographics: Sequence[Demographic], codes: IntArray, whole: IntArray) -> None:
     cells, cell = unique_rows(np.concatenate([codes, whole]))
     missing = np.bincount(cell[len(codes) :], minlength=len(cells))
     missing[cell[: len(codes)]] = 0
@@ -94,10 +100,9 @@ def check_against_panel(census: Census, demographics: Sequence[Demographic], cod
         named = zip(demographics, cells[missing.argmax()], strict=True)
         group = " with ".join(f'{demographic.name} "{demographic.levels[code]}"' for demographic, code in named)
         raise InputError(
-            f"{table.name} has no row for {group}, which {missing.max():,} panelists have. "
+            f"{census} has no row for {group}, which {missing.max():,} panelists have. "
             "Add the row, with a population of 0 if they are not to count."
         )
-    require_units(table, census.population.sum())
 
 
 def _doubt(

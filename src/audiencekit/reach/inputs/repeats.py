@@ -31,11 +31,11 @@ def refuse_repeated_people(table: Table, request: Request, household: IntArray |
             f"{table.name} has rows for the campaigns {listed(names)}, which would be pooled. Give one row for each "
             "person and columns for each campaign, or a log. If the column means something else, rename it."
         )
-    if (role := next(iter(keys), STACKED)) == STACKED:
+    if (role := next(iter(keys), STACKED)) == STACKED or not table.has_repeats(role):
         return
     ids = table.identifiers(role)
     people = ids if household is None else pl.DataFrame({"id": ids, "household": household}).to_struct()
-    if people.n_unique() < len(people) and (again := ~people.is_first_distinct() & ids.is_not_null()).any():
+    if (again := ~people.is_first_distinct() & ids.is_not_null()).any():
         table.refuse(
             role,
             again.arg_true()[0],

@@ -191,9 +191,8 @@ def reduce_people(scan: Scan, people: Lazy, keys: Sequence[str]) -> tuple[pl.Dat
 
 def scan_record(scan: Scan, role: str, reduced: pl.DataFrame, once: BoolArray) -> Record:
     """`once` marks reduced rows that count everyone once."""
-    rows, people = (
-        int(reduced.get_column(name, default=reduced["_rows"]).filter(once).sum()) for name in ("_rows", "_people")
-    )
+    rows = int(reduced["_rows"].to_numpy()[once].sum())
+    people = int(reduced["_people"].to_numpy()[once].sum()) if "_people" in reduced.columns else rows
     inputs = (scan.as_input(role.removeprefix("the "), rows),)
     return Record(inputs, Dropped.some(scan.name, rows - people, "a weight of 0"))
 
