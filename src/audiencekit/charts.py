@@ -84,8 +84,9 @@ def build_up(fit: ReachFit, target: Target | None = None, *, tv: bool = True) ->
 
 
 def issues(result: IssueAudiences, title: str, group: str | None = None, *, breakdown: str | None = None) -> Figure:
-    """A title's audience by issue, or one group's."""
-    return draw(_title.issues_chart(_series(result.table(), title, group, breakdown)))
+    """A title's audience by issue, or one group's, with its course and forecast."""
+    rows = _series(result.table(), title, group, breakdown)
+    return draw(_title.issues_chart(rows, result.course(), result.forecast()))
 
 
 def accumulation(

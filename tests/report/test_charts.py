@@ -10,6 +10,7 @@ from panels import PANEL, fit
 
 import audiencekit as ak
 from audiencekit.display.blocks import Text
+from audiencekit.display.charts import Bars
 from audiencekit.readership.present.title import issues_chart
 from audiencekit.render.figures import draw
 from audiencekit.render.figures.canvas import Easel
@@ -64,23 +65,28 @@ def test_reach_charts_draw_the_tables_figures(logged):
     np.testing.assert_allclose(marked(ak.charts.methods(logged, "age"))[0][1], direct)
 
 
-def test_an_issue_chart_sets_provisional_issues_apart(issues):
+def test_an_issue_chart_sets_provisional_issues_and_forecasts_apart(issues):
     table = issues.table().filter(pl.col("group").is_null(), title="=1+1")
-    final, provisional, raw = (y for _, y in marked(ak.charts.issues(issues, "=1+1")))
+    final, provisional, raw, forecast = (y for _, y in marked(ak.charts.issues(issues, "=1+1")))
     np.testing.assert_allclose(final, table.filter(status="final")["audience"])
     np.testing.assert_allclose(provisional, table.filter(status="provisional")["audience"])
     np.testing.assert_allclose(raw, table["raw_index"] * 8000)
+    own = pl.col("group").is_null(), pl.col("title") == "=1+1"
+    np.testing.assert_allclose(forecast, issues.forecast().filter(*own)["audience"])
+    course = next(line for line in ak.charts.issues(issues, "=1+1").axes[0].lines if line.get_linewidth() == 1.4)
+    np.testing.assert_allclose(course.get_ydata()[: len(table)], issues.course().filter(*own)["course"] * 8000)
 
 
 def test_a_reused_canvas_keeps_nothing_of_the_last_chart(issues):
     easel, rows = Easel(), issues.table().filter(pl.col("group").is_null())
-    pixels(draw(issues_chart(rows.filter(title="$x^$").head(3)), easel))
-    assert pixels(draw(issues_chart(rows.filter(title="=1+1")), easel)) == pixels(ak.charts.issues(issues, "=1+1"))
+    others = issues.course(), issues.forecast()
+    pixels(draw(issues_chart(rows.filter(title="$x^$").head(3), *others), easel))
+    again = draw(issues_chart(rows.filter(title="=1+1"), *others), easel)
+    assert pixels(again) == pixels(ak.charts.issues(issues, "=1+1"))
 
 
-def test_a_block_that_a_renderer_lacks_is_an_error(issues):
-    chart = issues_chart(issues.table().head(3))
-    for render, block in ((as_text, [chart]), (as_html, object()), (draw, Text("words"))):
+def test_a_block_that_a_renderer_lacks_is_an_error():
+    for render, block in ((as_text, [Bars("Empty", [], [])]), (as_html, object()), (draw, Text("words"))):
         with pytest.raises(TypeError, match="cannot show"):
             render(block)
 

@@ -1,5 +1,6 @@
 """Audiences by issue. A page has each title's total, and the workbook has its groups too."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -31,6 +32,11 @@ OVERVIEW = (
     column("flag", "Flags"),
 )
 _FINAL, _ABOVE, _BELOW = pl.col("status") == "final", pl.col("index_low") > 100, pl.col("index_high") < 100
+
+
+def _by_title(table: pl.DataFrame) -> Callable[[str], pl.DataFrame]:
+    parts = table.partition_by("title", as_dict=True)
+    return lambda name: parts.get((name,), table.clear())
 
 
 def _schedule(by: str) -> NamedTable:
@@ -144,14 +150,18 @@ class AudiencesPresenter(Presenter[IssueAudiences, NamedTable]):
             sections.append(Section("Schedule", [Text(GROSS_NOTE), *blocks]))
         text = wording.TITLES + (wording.GROUPS if len(self.totals) < len(self.result.table()) else "")
         sections += [*self._changes(), Section("Each title", [Text(text)])]
-        curves = headline_series(self.result.accumulation()).partition_by("title", as_dict=True)
+        curves, courses, forecasts = map(
+            _by_title, (self.result.accumulation(), self.result.course(), self.result.forecast())
+        )
         facts = self.facts.rows_by_key("title", named=True, unique=True)
         for number, rows in enumerate(self.totals.partition_by("title"), 1):
             name = rows["title"][0]
-            own, curve = facts.get(name, {}), [title.accumulation_chart(curves[name,])] if (name,) in curves else []
+            own, drawn = facts.get(name, {}), [title.issues_chart(rows, courses(name), forecasts(name))]
+            drawn += [title.accumulation_chart(headline_series(curves(name)))] if len(curves(name)) else []
             table = Table(rows, self.main.columns, f"Figures for {counted(len(rows), 'issue')}", folded=True)
-            parts: list[Block] = [title.in_brief(rows, own), title.issues_chart(rows), *curve, title.tests(own), table]
-            sections.append(Section(name, parts, f"title-{number}"))
+            sections.append(
+                Section(name, [title.in_brief(rows, own), *drawn, title.tests(own), table], f"title-{number}")
+            )
         return sections
 
     def _changes(self) -> list[Section]:

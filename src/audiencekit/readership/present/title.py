@@ -8,8 +8,9 @@ import polars as pl
 from audiencekit.display import charts as ink
 from audiencekit.display.blocks import Facts, Text
 from audiencekit.display.charts import Chart, Lines, Series
-from audiencekit.display.styles import counted, day, in_words
+from audiencekit.display.styles import ENDS, counted, day, in_words
 from audiencekit.errors import listed
+from audiencekit.readership.labels import ISSUE, SERIES
 from audiencekit.readership.present import wording
 
 SIGNIFICANCE = 0.05
@@ -53,18 +54,29 @@ def tests(facts: Row) -> Facts:
     return Facts(answers)
 
 
-def issues_chart(rows: pl.DataFrame) -> Chart:
-    """Audiences against the currency line, or indices against 100 where there is no currency."""
+def issues_chart(rows: pl.DataFrame, course: pl.DataFrame, forecast: pl.DataFrame) -> Chart:
+    """Audiences against the currency line, or indices against 100 where there is no currency.
+
+    `course` and `forecast` may hold other series too.
+    """
     in_people = "audience" in rows.columns and rows["audience"].is_not_null().any()
-    figure, final = "audience" if in_people else "index", rows["status"] == "final"
-    average = rows["average_audience"] if in_people else pl.repeat(100.0, len(rows), eager=True)
+    figure, name = "audience" if in_people else "index", ", ".join(filter(None, (rows["title"][0], rows["group"][0])))
+    unit = pl.col("course_audience") / pl.col("course") if in_people and "course_audience" in course.columns else 1
+    course = course.select(*ISSUE, *(pl.col("course" + end) * unit for end in ("", *ENDS)))
+    to_come = forecast.join(rows.head(1), on=SERIES, how="semi", nulls_equal=True).with_columns(
+        status=pl.lit("to come")
+    )
+    rows = pl.concat([rows.join(course, on=ISSUE, how="left", nulls_equal=True), to_come], how="diagonal_relaxed")
+    rows = rows.sort("issue_date")
+    average = rows["average_audience"].forward_fill() if in_people else pl.repeat(100.0, len(rows), eager=True)
     series = [
-        Series.of("Final", rows, figure, ink.BLUE, "o", where=final),
-        Series.of("Provisional", rows, figure, ink.VERMILION, "o", where=~final, hollow=True),
+        Series.of("Final", rows, figure, ink.BLUE, "o", where=rows["status"] == "final"),
+        Series.of("Provisional", rows, figure, ink.VERMILION, "o", where=rows["status"] == "provisional", hollow=True),
         Series("Raw", (rows["raw_index"] / 100 * average).to_list(), ink.MUTED, "x"),
-        Series("Currency" if in_people else "Average issue", average.to_list(), ink.INK, line="steps"),
+        Series.of("Course", rows, "course", ink.GREEN, "", "solid"),
+        Series.of("Forecast", rows, figure, ink.GREEN, "D", where=rows["status"] == "to come", hollow=True),
+        Series("Currency" if in_people else "Average", average.to_list(), ink.INK, line="steps"),
     ]
-    name = ", ".join(filter(None, (rows["title"][0], rows["group"][0])))
     return Lines(f"{name}: {figure} by issue", rows["issue_date"].to_list(), series, shares=False, width=5.8)
 
 
