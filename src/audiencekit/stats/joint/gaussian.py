@@ -1,0 +1,66 @@
+"""The Gaussian model that stands in for a likelihood near given predictors.
+
+Each cell has some predictors. Each predictor is the design's columns times its own coefficients, plus a term of the
+cell's own. Coefficients run predictor by predictor.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from audiencekit.stats.arrays import FloatArray
+
+CHUNK = 512  # cells whose products are formed at once, which keeps them in the cache
+
+
+@dataclass(frozen=True)
+class CellEvidence:
+    """What each cell's data say about the columns' part of its predictors.
+
+    With A and h the precision and information for the predictors, and D the variances of the cell's own terms,
+    integrating those terms out leaves A(I + DA)⁻¹ and (I + AD)⁻¹h.
+    """
+
+    precision: FloatArray  # cells × predictors × predictors
+    information: FloatArray  # cells × predictors
+    own_variance: FloatArray  # of each predictor
+
+    @classmethod
+    def of(cls, precision: FloatArray, information: FloatArray, own_variance: FloatArray) -> "CellEvidence":
+        kept = np.linalg.inv(np.eye(len(own_variance)) + precision * own_variance)
+        return cls(kept @ precision, np.matvec(kept, information), own_variance)
+
+    def own_terms(self, fitted: FloatArray) -> FloatArray:
+        """The mean of each cell's own terms, given the columns' part."""
+        terms: FloatArray = self.own_variance * (self.information - np.matvec(self.precision, fitted))
+        return terms
+
+    def carried(self) -> FloatArray:
+        """How the predictors follow the columns' part. Own terms absorb some of any change, more in a large cell."""
+        return np.eye(len(self.own_variance)) - self.own_variance[:, None] * self.precision
+
+
+def coefficient_precision(matrix: FloatArray, by_cell: FloatArray) -> FloatArray:
+    """Σ over cells of by_cell ⊗ row rowᵀ."""
+    count, width = by_cell.shape[1], matrix.shape[1]
+    total = np.zeros((count * width, count * width))
+    for start in range(0, len(matrix), CHUNK):
+        rows, weights = matrix[start : start + CHUNK], by_cell[start : start + CHUNK]
+        for place in range(count):
+            weighted = (weights[:, place, place:, None] * rows[:, None]).reshape(len(rows), -1)
+            total[place * width : (place + 1) * width, place * width :] += rows.T @ weighted
+    for first in range(width, count * width, width):
+        total[first:, first - width : first] = total[first - width : first, first:].T
+    return total
+
+
+def covariance_root(precision: FloatArray, prior_variance: FloatArray | float) -> FloatArray:
+    """The upper triangular R for which R Rᵀ is the posterior covariance."""
+    total = precision.copy()
+    total.flat[:: len(total) + 1] += 1 / prior_variance
+    upper, failed = lapack.dpotrf(total.T, overwrite_a=1)
+    if failed:
+        raise np.linalg.LinAlgError("The precision is not positive definite.")
+    root: FloatArray = lapack.dtrtri(upper, overwrite_c=1)[0]
+    return root

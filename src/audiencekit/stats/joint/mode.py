@@ -1,0 +1,94 @@
+"""The posterior mode of a mixed model's predictors, and of the sizes of its blocks of effects."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from audiencekit.stats.arrays import FloatArray, IntArray
+from audiencekit.stats.joint.gaussian import CellEvidence, coefficient_precision, covariance_root
+from audiencekit.stats.joint.prior import ScalePrior
+
+TOLERANCE = 0.2  # on the step in any predictor or log deviation; what is left is far below sampling error
+ROUNDS, UNDAMPED_ROUNDS = 40, 6
+
+# Cells × predictors in; each cell's Fisher information and score there out.
+Likelihood = Callable[[FloatArray], tuple[FloatArray, FloatArray]]
+
+
+@dataclass(frozen=True)
+class Mode:
+    evidence: CellEvidence
+    precision: FloatArray  # of the coefficients, from the data alone, as is the information
+    information: FloatArray
+    variance: FloatArray  # of each coefficient's prior: predictors × columns, as are the next two
+    coefficients: FloatArray
+    uncertainty: FloatArray  # their posterior variances
+
+    def constants(self) -> tuple[FloatArray, FloatArray]:
+        """Each predictor's constant as the data alone estimate it, and that estimate's variance."""
+        error_variance = 1 / np.maximum(1 / self.uncertainty[:, 0] - 1 / self.variance[:, 0], 1e-6)
+        return self.coefficients[:, 0] / self.uncertainty[:, 0] * error_variance, error_variance
+
+
+def find_mode(
+    matrix: FloatArray, sizes: Sequence[int], prior: ScalePrior, likelihood: Likelihood, start: FloatArray
+) -> Mode:
+    """`sizes` are those of the matrix's blocks, of which the first is the constant."""
+    predictors, count = start.copy(), start.shape[1]
+    firsts = np.cumsum([0, *sizes[:-1]])
+    causes, constants = np.zeros(prior.loadings.shape[1]), np.zeros(count)
+    for done in range(1, ROUNDS + 1):
+        variances = prior.variances(causes, constants)
+        variance = np.repeat(variances[:, :-1], sizes, axis=1)
+        weight, score = likelihood(predictors)
+        evidence = CellEvidence.of(weight, np.matvec(weight, predictors) + score, variances[:, -1])
+        precision = coefficient_precision(matrix, evidence.precision)
+        information = (evidence.information.T @ matrix).ravel()
+        root = covariance_root(precision, variance.ravel())
+        coefficients = (root @ (information @ root)).reshape(count, -1)
+        uncertainty = np.einsum("ij,ij->i", root, root).reshape(count, -1)
+        fitted = matrix @ coefficients.T
+        own_terms = evidence.own_terms(fitted)
+        step = fitted + own_terms - predictors
+
+        squares = np.column_stack([np.add.reduceat(coefficients**2, firsts, axis=1), (own_terms**2).sum(0)])
+        loadings = prior.loadings * (1 - prior.floor / variances).reshape(-1, 1)
+        freedom = _freedom(1 - uncertainty / variance, firsts, evidence)
+        move = _scale_step(loadings, causes, (squares / variances).ravel(), *freedom)
+        if done > 1 and max(np.abs(step).max(), np.abs(loadings @ move).max()) < TOLERANCE:
+            break
+        # Far from the mode a full step can overshoot, and an expansion is valid about any point.
+        damping = 1 if done < UNDAMPED_ROUNDS else 2
+        predictors += step / np.maximum(1 if done < 2 * UNDAMPED_ROUNDS else 2, np.abs(step).max(1)[:, None] / 1.5)
+        # The steps ignore how the blocks and the expansion depend on each other, so full ones can go round in circles.
+        causes += move / max(damping, np.abs(prior.loadings @ move).max())
+        constants = coefficients[:, 0]
+    find_mode.rounds.append(done)
+    return Mode(evidence, precision, information, variance, coefficients, uncertainty)
+find_mode.rounds = []
+
+
+def _freedom(learned: FloatArray, firsts: IntArray, evidence: CellEvidence) -> tuple[FloatArray, FloatArray]:
+    """Each block's degrees of freedom, and the mean share of a term's prior variance that the data remove."""
+    learned = np.maximum(learned, 1e-12)
+    alone = np.maximum(evidence.own_variance * evidence.precision.diagonal(0, 1, 2), 1e-12)
+    total, total_squared = alone.sum(0), (alone**2).sum(0)
+    # The columns use up some of the cells' freedom, most of it in the best measured cells.
+    left = np.maximum(1 - learned.sum(1) * total_squared / total**2, 0.05)
+    freedom = np.column_stack([np.add.reduceat(learned, firsts, axis=1), total * left]).ravel()
+    squared = np.column_stack([np.add.reduceat(learned**2, firsts, axis=1), total_squared * left]).ravel()
+    return freedom, squared / freedom
+
+
+def _scale_step(
+    loadings: FloatArray, causes: FloatArray, squares: FloatArray, freedom: FloatArray, resolution: FloatArray
+) -> FloatArray:
+    """A Newton step. The marginal likelihood's slope in a log deviation is Σβ²/σ² less the degrees of freedom."""
+    slope = (squares - freedom) @ loadings - causes
+    # Each block's own second derivative, with a floor where the likelihood is not concave.
+    observed = 2 * (2 * resolution - 1) * squares + 2 * (1 - resolution) * freedom
+    curvature = np.maximum(observed, resolution * np.sqrt(squares * freedom))
+    root = covariance_root((loadings.T * curvature) @ loadings, 1.0)
+    move: FloatArray = root @ (slope @ root)
+    return move

@@ -1,0 +1,97 @@
+"""Priors on the size of each block of effects, in log odds. docs/reach-model.md gives the reasons.
+
+A predictor is a level, whose constant is unconstrained, or a departure from an assumption, which tends to be small.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from audiencekit.stats.arrays import BoolArray, FloatArray
+from audiencekit.stats.joint.design import Block, Kind
+
+# A level's median standard deviation for each Kind.
+TYPICAL = np.array([10, 0.2, 0.2, 0.06, 0.06])
+# Added in square to a level's deviations. A huge sample that finds most blocks to be nil would otherwise drag
+# down what they have in common, and a real effect on the level could then be taken for a departure.
+LEAST_DEVIATION = 0.02
+# A departure's varying terms are this share of a level's, and more in proportion to its constant.
+DEPARTURE_SHARE, SHARE_PER_CONSTANT = 0.25, 0.5
+# What a sceptic adds in square to a departure's deviations, for each Kind, and again in proportion to its constant.
+DOUBT = np.array([1.2, 0.2, 0.15, 0.03, 0.0])
+DOUBT_PER_CONSTANT = np.array([0, 0.2, 0.15, 0.0, 0.0])
+WIDE_CONSTANT = 2.0  # the deviation of a departure's constant while the likelihood's peak is found
+
+_DEVIATIONS = 1.3 ** np.arange(-6, 24)  # the grid that a constant's deviation is averaged over, in spreads
+
+
+@dataclass(frozen=True)
+class Belief:
+    """What is expected of a departure's constant before the data are seen.
+
+    One that was `measured`, on like data, is normal. Otherwise the spread is only a guess, and the deviation is
+    half-Cauchy on that scale, and at least `least`.
+    """
+
+    mean: float
+    spread: float
+    measured: bool = True
+    least: float = 0.0
+
+    def variance(self, estimate: float, error_variance: float) -> float:
+        """That of the normal prior which would shrink this estimate as far as the belief does."""
+        if self.measured:
+            # A wide tail lets go of a measured belief that the data plainly contradict.
+            deviations, weights = np.array([0, 1.0]) + max(self.spread, 1e-3), np.array([0.995, 0.005])
+        else:
+            deviations = self.spread * _DEVIATIONS
+            weights = (deviations >= self.least) * _DEVIATIONS / (1 + _DEVIATIONS**2)
+        total = deviations**2 + error_variance
+        surprise = (estimate - self.mean) ** 2 / total + np.log(total)
+        weights = weights * np.exp((surprise[weights > 0].min() - surprise).clip(max=0) / 2) / total
+        return float(weights @ deviations**2 / weights.sum())
+
+
+@dataclass(frozen=True)
+class ScalePrior:
+    """Above the floor, log standard deviations are `centre` + `loadings` × independent standard normal causes.
+
+    Each predictor has the design's blocks and then its cells' own terms.
+    """
+
+    centre: FloatArray  # predictors × blocks, as are the next two
+    floor: FloatArray  # on the variance
+    follows: BoolArray  # whether a block grows with its predictor's constant
+    loadings: FloatArray  # (predictors × blocks) × causes
+
+    def variances(self, causes: FloatArray, constants: FloatArray) -> FloatArray:
+        growth = 1 + self.follows * (constants[:, None] * SHARE_PER_CONSTANT / DEPARTURE_SHARE) ** 2
+        drawn = np.exp(2 * (self.centre + (self.loadings @ causes).reshape(self.centre.shape)))
+        variances: FloatArray = self.floor + growth * drawn
+        return variances
+
+
+def scale_prior(blocks: Sequence[Block], levels: int, departures: FloatArray) -> ScalePrior:
+    """Blocks that share a predictor, a kind or a factor tend to be large together, so a small one learns from the rest.
+
+    The levels come first. `departures` has a rough value for each of the other predictors.
+    """
+    count = levels + len(departures)
+    kind = np.array([*(block.kind for block in blocks), Kind.CELL])
+    departs, varies = np.arange(count)[:, None] >= levels, kind != Kind.CONSTANT
+    typical = TYPICAL[kind] * np.where(departs, DEPARTURE_SHARE, 1)
+    typical[levels:, 0] = np.maximum(WIDE_CONSTANT, np.abs(departures) / 1.5)
+    factors = np.zeros((len(kind), 1 + max(max(block.factors, default=0) for block in blocks)))
+    for row, block in enumerate(blocks):
+        factors[row, list(block.factors)] = 1 / max(len(block.factors), 1)
+    predictor = np.repeat(np.eye(count), len(kind), axis=0) * np.tile(varies, count)[:, None]
+    causes = [
+        predictor * np.where(departs.T, 0.7, 0.4),
+        0.7 * predictor[:, levels:].sum(1),
+        0.4 * np.kron(~departs, kind[:, None] == np.arange(1, len(Kind))),
+        0.6 * np.tile(factors, (count, 1)),
+        0.7 * np.diag(np.tile(varies, count)),
+    ]
+    floor = np.broadcast_to(~departs * LEAST_DEVIATION**2, typical.shape)
+    return ScalePrior(np.log(typical), floor, departs & varies, np.column_stack(causes))
