@@ -1,7 +1,7 @@
 """The interactions of the variables, given their margins: the pairs' in each cell, and higher ones common to all."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,35 +12,45 @@ from audiencekit.stats.joint.mode import find_mode
 from audiencekit.stats.joint.posterior import Posterior
 from audiencekit.stats.joint.prior import Belief, ScalePrior, scale_prior
 from audiencekit.stats.joint.samples import Sample
-from audiencekit.stats.joint.tables import bits, independent, indicators, logistic, pair_moments, raked, subsets
+from audiencekit.stats.joint.tables import bits, independent, indicators, logistic, raked, regression, subsets
 
 # The median deviations of the pooled table's terms: the constant, the variables, the pairs, and then the three that
 # are learned, which are the triples, the number of variables in the outcome, and the outcome itself.
 TYPICAL = np.array([30, 10, 2, 0.25, 0.15, 0.15])
+# The share of the pooled interactions that makes up the shape, so that its strength varies half as much as a level.
+SHAPE_SHARE = 0.5
+FIXED = 1e-3  # the deviation of the strength's constant, since the pooled table has settled that
 
 
-def pair_effects(sample: Sample) -> tuple[FloatArray, FloatArray]:
-    """The design effect on each log odds ratio, and the part of it that is due to clusters."""
-    effects, count = sample.weight_effects(2), len(sample.variables)
+@dataclass(frozen=True)
+class Pooled:
+    """The interactions that all cells have in common. Beyond two variables, each array has a term for each outcome."""
+
+    ratios: FloatArray  # each pair's log odds ratio
+    higher: FloatArray
+    # All the interactions together. Where a group holds more people whom no variable touches, all of them are
+    # stronger at once, and no pair alone has the data to show it.
+    shape: FloatArray | None = None
+    posterior: Posterior | None = None
+
+
+def pair_effect(sample: Sample) -> tuple[float, float]:
+    """The mean design effect on the log odds ratios, and the part of it that is due to clusters."""
+    effect, count = float(sample.weight_effects(2).mean()), len(sample.variables)
     if (units := sample.units) is None:
-        return effects, np.ones_like(effects)
+        return effect, 1.0
     pooled = sample.counts.sum(0) / sample.counts.sum()
-    left = _unexplained(count, pair_moments(pooled[None])[0][0])
-    clustering = design_effects(units.weight[:, None] * (left - pooled @ left)[units.outcome], units.cluster)
-    return effects * clustering, clustering
+    left = indicators(count, subsets(count, 2)) - bits(count) @ regression(pooled[None])[0][0].T
+    residuals = units.weight[:, None] * (left - pooled @ left)[units.outcome]
+    clustering = float(design_effects(residuals, units.cluster).mean())
+    return effect * clustering, clustering
 
 
-def _unexplained(count: int, slope: FloatArray) -> FloatArray:
-    """Outcomes × pairs: each pair's indicator less its regression on the variables."""
-    return indicators(count, subsets(count, 2)) - bits(count) @ slope.T
-
-
-def fit_higher(sample: Sample, mixing: FloatArray, effect: float) -> tuple[Posterior, FloatArray, FloatArray]:
-    """A Poisson model of the table pooled over cells, offset by `mixing`, whose cells are the outcomes.
-
-    Also gives its log odds ratios, and the rest of its interactions as a term for each outcome.
-    """
-    count, counts = len(sample.variables), sample.counts.sum(0)[:, None] / effect
+def fit_pooled(sample: Sample, mixing: FloatArray) -> Pooled:
+    """A Poisson model of the table pooled over cells, offset by `mixing`, whose cells are the outcomes."""
+    if (count := len(sample.variables)) == 2:
+        return Pooled(np.array([[1, -1, -1, 1]]) @ (np.log(sample.counts.sum(0) + 0.5) - mixing), np.zeros(4))
+    counts = sample.counts.sum(0)[:, None] / pair_effect(sample)[0]
     rate = (counts[:, 0] @ bits(count) + 0.5) / (counts.sum() + 1)
     # Centred products, so that a pair's term is its average over the other variables.
     centred = bits(count) - rate
@@ -65,52 +75,65 @@ def fit_higher(sample: Sample, mixing: FloatArray, effect: float) -> tuple[Poste
     terms, lower = posterior.predictors(mode.coefficients)[:, 0], np.hstack(blocks[:3])
     # The centred products are orthogonal when the variables are independent.
     parts = (terms @ (unrelated * lower)) / (unrelated * lower**2).sum(0)
-    return posterior, parts[1 + count :], terms - lower @ parts
+    ratios, higher = parts[1 + count :], terms - lower @ parts
+    return Pooled(ratios, higher, SHAPE_SHARE * (higher + blocks[2] @ ratios), posterior)
 
 
-class Pairs:
-    """The trusted sample's likelihood for the pairs' log odds ratios, given the margins and the higher terms."""
+class Interactions:
+    """Tables with given margins, whose interactions are the `higher` terms plus those of each cell's predictors.
 
-    def __init__(self, counts: FloatArray, log_odds: FloatArray, higher: FloatArray, effects: FloatArray) -> None:
-        self.counts, self.log_odds, self.effects = counts, log_odds, effects
-        self.log_tables = higher + log_odds @ bits(log_odds.shape[1]).T
-        self.ratios = np.zeros((len(counts), len(effects)))
+    The predictors are the pairs' log odds ratios. With a `shape`, they follow one more: how much of it is added.
+    """
 
-    def expand(self, ratios: FloatArray) -> tuple[FloatArray, FloatArray]:
-        count = self.log_odds.shape[1]
-        moved = self.log_tables + pair_terms(ratios - self.ratios, self.log_odds)
-        self.tables, self.log_tables = raked(moved, self.log_odds, tolerance=0.01)
-        self.ratios = ratios.copy()
-        self.slope, covariance = pair_moments(self.tables)
-        trials = self.counts.sum(1, keepdims=True)
-        surplus = self.counts - trials * self.tables
-        score = surplus @ indicators(count, subsets(count, 2)) - np.matvec(self.slope, surplus @ bits(count))
-        # One design effect for all the pairs, so that the estimates still solve the likelihood's equations.
-        effect = self.effects.mean()
-        return covariance * (trials[:, :, None] / effect), score / effect
+    def __init__(self, log_odds: FloatArray, higher: FloatArray, shape: FloatArray | None) -> None:
+        count = log_odds.shape[1]
+        self.log_odds, self.shape, self.bits = log_odds, shape, bits(count)
+        self.statistics = indicators(count, subsets(count, 2))
+        self.members = self.bits[list(subsets(count, 2))]
+        # Products of centred indicators barely move the margins, which leaves raking less to do.
+        self.others = (logistic(log_odds) @ self.members.T)[:, :, None] * self.members
+        self.others -= logistic(log_odds)[:, None] * self.members
+        if shape is not None:
+            self.statistics = np.column_stack([shape, self.statistics])
+        self.log_tables = higher + log_odds @ self.bits.T
+        self.predictors = np.zeros((len(log_odds), self.statistics.shape[1]))
 
-
-def pair_terms(ratios: FloatArray, log_odds: FloatArray) -> FloatArray:
-    """Cells × outcomes: Σ ratio × the product of a pair's centred indicators, which barely moves the margins."""
-    count, chance = log_odds.shape[1], logistic(log_odds)
-    first, second = np.triu_indices(count, 1)
-    pull = (ratios * chance[:, second]) @ np.eye(count)[first] + (ratios * chance[:, first]) @ np.eye(count)[second]
-    terms: FloatArray = ratios @ indicators(count, subsets(count, 2)).T - pull @ bits(count).T
-    return terms
+    def tables(self, predictors: FloatArray, tolerance: float) -> FloatArray:
+        change, self.predictors = predictors - self.predictors, predictors.copy()
+        centring = np.vecmat(change[:, -len(self.members) :], self.others)
+        moved = self.log_tables + change @ self.statistics.T - centring @ self.bits.T
+        tables, self.log_tables = raked(moved, self.log_odds, tolerance)
+        return tables
 
 
 def fit_pairs(
-    design: Design, sample: Sample, log_odds: FloatArray, higher: FloatArray, start: FloatArray, beliefs: Sequence[Belief]
+    design: Design,
+    sample: Sample,
+    log_odds: FloatArray,
+    pooled: Pooled,
+    beliefs: Sequence[Belief],
 ) -> Posterior:
-    observed, count = sample.counts.sum(1) > 0, len(sample.variables)
-    effects, clustering = pair_effects(sample)
-    pairs = Pairs(sample.counts[observed], log_odds[observed], higher, effects)
-    prior = scale_prior(design.blocks, 0, start)
-    mode = find_mode(design.matrix[observed], design.sizes, prior, pairs.expand, np.tile(start, (observed.sum(), 1)))
-    posterior = Posterior(design, observed, mode, tuple(beliefs))
-    if (units := sample.units) is None:
-        return posterior
-    row, statistics = (np.cumsum(observed) - 1)[units.cell], indicators(count, subsets(count, 1, 2))
-    surplus = (statistics[units.outcome] - (pairs.tables @ statistics)[row]) * (units.weight / effects.mean())[:, None]
-    values = surplus[:, count:] - np.matvec(pairs.slope[row], surplus[:, :count])
-    return replace(posterior, scores=Scores(units.cell, units.cluster, values, np.full(len(effects), clustering.mean())))
+    """Each cell's log odds ratios, from the trusted sample. Beyond two variables, the strength of the shape is first."""
+    observed, levels = sample.counts.sum(1) > 0, int(pooled.shape is not None)
+    counts, (effect, clustering) = sample.counts[observed], pair_effect(sample)
+    trials, model = counts.sum(1, keepdims=True), Interactions(log_odds[observed], pooled.higher, pooled.shape)
+    tables = slope = np.empty(0)
+
+    def likelihood(predictors: FloatArray) -> tuple[FloatArray, FloatArray]:
+        nonlocal tables, slope
+        tables = model.tables(predictors, tolerance=0.01)
+        slope, covariance = regression(tables, pooled.shape)
+        surplus = counts - trials * tables
+        score = surplus @ model.statistics - np.matvec(slope, surplus @ model.bits)
+        return covariance * (trials[:, :, None] / effect), score / effect
+
+    start = np.tile([*[0.0] * levels, *pooled.ratios], (len(counts), 1))
+    prior = scale_prior(design.blocks, [FIXED] * levels, pooled.ratios)
+    mode = find_mode(design.matrix[observed], design.sizes, prior, likelihood, start)
+    scores = None
+    if (units := sample.units) is not None:
+        row = (np.cumsum(observed) - 1)[units.cell]
+        own, by_bits = (values[units.outcome] - (tables @ values)[row] for values in (model.statistics, model.bits))
+        values = (own - np.matvec(slope[row], by_bits)) * (units.weight / effect)[:, None]
+        scores = Scores(units.cell, units.cluster, values, np.full(start.shape[1], clustering))
+    return Posterior(design, observed, mode, tuple(beliefs), scores)

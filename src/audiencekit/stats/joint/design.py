@@ -47,13 +47,18 @@ class Design:
     def sizes(self) -> list[int]:
         return [block.size for block in self.blocks]
 
-    def mains(self) -> "Design":
-        blocks = tuple(block for block in self.blocks if block.kind != Kind.PAIR)
-        return Design(self.matrix[:, : sum(block.size for block in blocks)], blocks)
+    def mains(self, columns: int) -> "Design":
+        """The constant and the main effects, or as many as fit in so many columns."""
+        chosen = _narrowest([block for block in self.blocks if block.kind != Kind.PAIR], columns)
+        kept = np.repeat([block in chosen for block in self.blocks], self.sizes)
+        return Design(self.matrix[:, kept], tuple(block for block in self.blocks if block in chosen))
 
 
-def build_design(factors: Sequence[Factor], weight: FloatArray) -> Design:
-    """Columns centred on `weight`, one for each cell, so that the constant is the average effect."""
+def build_design(factors: Sequence[Factor], weight: FloatArray, columns: int) -> Design:
+    """Columns centred on `weight`, one for each cell, so that the constant is the average effect.
+
+    Pairs are added only while the design stays within `columns`.
+    """
     blocks = [Block(Kind.CONSTANT, (), 1)]
     mains = [np.ones((len(weight), 1))]
     in_pairs = {}
@@ -71,16 +76,17 @@ def build_design(factors: Sequence[Factor], weight: FloatArray) -> Design:
         blocks += [Block(kind, (index,), basis.shape[1]) for kind, basis in bases.items()]
         mains += [basis[factor.level] for basis in bases.values()]
         in_pairs[index] = for_pairs[factor.level]
-    pairs = _affordable_pairs({index: columns.shape[1] for index, columns in in_pairs.items()})
+    widths = {index: basis.shape[1] for index, basis in in_pairs.items()}
+    candidates = [Block(Kind.PAIR, (a, b), widths[a] * widths[b]) for a, b in combinations(widths, 2)]
+    pairs = _narrowest(candidates, min(PAIR_COLUMNS, columns - sum(block.size for block in blocks)))
     products = (in_pairs[pair.factors[0]][:, :, None] * in_pairs[pair.factors[1]][:, None] for pair in pairs)
     return Design(np.hstack([*mains, *(product.reshape(len(weight), -1) for product in products)]), (*blocks, *pairs))
 
 
-def _affordable_pairs(widths: dict[int, int]) -> list[Block]:
-    """The narrowest pairs, which the data estimate best."""
-    pairs = [Block(Kind.PAIR, (a, b), widths[a] * widths[b]) for a, b in combinations(widths, 2)]
-    pairs.sort(key=lambda pair: pair.size)
-    return pairs[: np.searchsorted(np.cumsum([pair.size for pair in pairs]), PAIR_COLUMNS, "right")]
+def _narrowest(blocks: Sequence[Block], columns: int) -> list[Block]:
+    """As many as fit, starting with the narrowest, which the data estimate best."""
+    ordered = sorted(blocks, key=lambda block: block.size)
+    return ordered[: np.searchsorted(np.cumsum([block.size for block in ordered]), columns, "right")]
 
 
 def _contrasts(share: FloatArray) -> FloatArray:

@@ -10,7 +10,7 @@ import numpy as np
 
 from audiencekit.stats.arrays import FloatArray, IntArray, sum_by
 from audiencekit.stats.joint.posterior import Deviations, Singles, single
-from audiencekit.stats.joint.tables import indicators, logistic, logit, moments, pair_moments, subsets, variables_of
+from audiencekit.stats.joint.tables import indicators, logistic, logit, moments, regression, subsets, variables_of
 
 CHUNK = 2048  # cells × statistics, or groups × outcomes, whose draws are in memory at once
 SWEEPS = 2
@@ -22,7 +22,8 @@ class TableDraws:
     tables: FloatArray  # cells × outcomes
     margins: Deviations
     pairs: Deviations
-    higher: Singles | None  # outcomes × draws
+    higher: Singles | None = None  # outcomes × draws; beyond two variables only, as is the shape
+    shape: FloatArray | None = None
 
     @property
     def count(self) -> int:
@@ -41,7 +42,7 @@ class TableDraws:
     def _sums(self, group: IntArray, cell: IntArray, share: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Each group's table, and draws of the change in its variables' and pairs' shares."""
         count, groups = variables_of(self.tables), int(group[-1]) + 1
-        statistics = len(subsets(count, 1, 2))
+        statistics = count + self.pairs.response.shape[1]
         tables, change = np.zeros((groups, 2**count)), np.zeros((groups, statistics, self.count))
         for start in range(0, len(cell), CHUNK // statistics):
             part = slice(start, start + CHUNK // statistics)
@@ -49,10 +50,13 @@ class TableDraws:
             adding = (group[part] == np.arange(groups)[rows, None]) * share[part]
             tables[rows] += adding @ self.tables[cells]
             chance = self.tables[cells] @ indicators(count, subsets(count, 1))
-            slope, covariance = pair_moments(self.tables[cells])
+            slope, covariance = regression(self.tables[cells], self.shape)
             by_margin = np.concatenate([np.broadcast_to(np.eye(count), (len(cells), count, count)), slope], axis=1)
             found = single(by_margin * (chance * (1 - chance))[:, None]) @ self.margins.of(cells)
-            found[:, count:] += single(covariance) @ self.pairs.of(cells)
+            interactions = self.pairs.of(cells)
+            found[:, count:] += single(covariance) @ interactions
+            if self.shape is not None:
+                found[:, count] = interactions[:, 0]
             change[rows] += (single(adding) @ found.reshape(len(cells), -1)).reshape(-1, statistics, self.count)
         return tables, change
 
@@ -66,11 +70,12 @@ class TableDraws:
         wanted = logistic(single(logit(chance) + (chance - 0.5) * _variance(shift)) + shift)
         # The ridge stops rounding in the draws from counting as a change to an outcome that never occurs.
         response = centred @ np.linalg.inv(covariance * (1 + 1e-5 * np.eye(means.shape[1])))
-        if self.higher is None:
+        if self.higher is None or self.shape is None:
             tilt = single(response @ change)
         else:
-            change -= single(centred.mT * tables[:, None]) @ self.higher
-            tilt = single(response @ change) + (self.higher - single(tables[:, None]) @ self.higher)
+            tilt = self.higher + single(self.shape[:, None]) * single(change[:, count, None])
+            tilt -= single(tables[:, None]) @ tilt
+            tilt += single(response @ (np.delete(change, count, axis=1) - single(centred.mT * tables[:, None]) @ tilt))
         tilt += single(np.log(tables + 1e-300)[:, :, None] - _variance(tilt) / 2)
         tilt -= tilt.max(1, keepdims=True)
         drawn = np.exp(np.maximum(tilt, -40, out=tilt), out=tilt)

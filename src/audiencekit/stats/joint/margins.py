@@ -14,6 +14,7 @@ from audiencekit.stats.joint.prior import Belief, scale_prior
 from audiencekit.stats.joint.samples import Sample
 from audiencekit.stats.joint.tables import bits, independent, logistic, logit, moments, raked, subsets
 
+FREE = 10.0  # the deviation of a variable's constant, which is as good as unconstrained
 RIDGE = 1e-3  # on the variables' correlations, since two of them may be the same
 
 
@@ -94,7 +95,7 @@ def fit_margins(
     start = np.hstack([arm.rough_log_odds() for arm in arms])
     start[:, count:] -= start[:, shifted]
     overall = logit(np.concatenate([arm.rate for arm in arms]))
-    prior = scale_prior(design.blocks, count, overall[count:] - overall[shifted])
+    prior = scale_prior(design.blocks, [FREE] * count, overall[count:] - overall[shifted])
     mode = find_mode(design.matrix[observed], design.sizes, prior, likelihood, start)
     posterior, arm = Posterior(design, observed, mode, tuple(beliefs)), arms[0]
     if (units := trusted.units) is not None:

@@ -20,7 +20,7 @@ LEAST_DEVIATION = 0.02
 DEPARTURE_SHARE, SHARE_PER_CONSTANT = 0.25, 0.5
 # What a sceptic adds in square to a departure's deviations, for each Kind, and again in proportion to its constant.
 DOUBT = np.array([1.2, 0.2, 0.15, 0.03, 0.0])
-DOUBT_PER_CONSTANT = np.array([0, 0.2, 0.15, 0.0, 0.0])
+DOUBT_PER_CONSTANT = np.array([0, 0.5, 0.4, 0.0, 0.0])
 WIDE_CONSTANT = 2.0  # the deviation of a departure's constant while the likelihood's peak is found
 
 _DEVIATIONS = 1.3 ** np.arange(-6, 24)  # the grid that a constant's deviation is averaged over, in spreads
@@ -72,16 +72,16 @@ class ScalePrior:
         return variances
 
 
-def scale_prior(blocks: Sequence[Block], levels: int, departures: FloatArray) -> ScalePrior:
+def scale_prior(blocks: Sequence[Block], constants: Sequence[float], departures: FloatArray) -> ScalePrior:
     """Blocks that share a predictor, a kind or a factor tend to be large together, so a small one learns from the rest.
 
-    The levels come first. `departures` has a rough value for each of the other predictors.
+    The levels come first, with these deviations for their `constants`. `departures` has a rough value for each of the other predictors.
     """
-    count = levels + len(departures)
+    levels, count = len(constants), len(constants) + len(departures)
     kind = np.array([*(block.kind for block in blocks), Kind.CELL])
     departs, varies = np.arange(count)[:, None] >= levels, kind != Kind.CONSTANT
     typical = TYPICAL[kind] * np.where(departs, DEPARTURE_SHARE, 1)
-    typical[levels:, 0] = np.maximum(WIDE_CONSTANT, np.abs(departures) / 1.5)
+    typical[:, 0] = [*constants, *np.maximum(WIDE_CONSTANT, np.abs(departures) / 1.5)]
     factors = np.zeros((len(kind), 1 + max(max(block.factors, default=0) for block in blocks)))
     for row, block in enumerate(blocks):
         factors[row, list(block.factors)] = 1 / max(len(block.factors), 1)

@@ -68,10 +68,21 @@ def _unions(sets: tuple[int, ...]) -> tuple[tuple[int, ...], IntArray]:
     return tuple(unions.tolist()), place.reshape(len(sets), -1)
 
 
-def pair_moments(tables: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """The pairs' regression on the variables (tables × pairs × variables), and the covariance that it leaves."""
+def regression(tables: FloatArray, shape: FloatArray | None = None) -> tuple[FloatArray, FloatArray]:
+    """The interactions' slopes on the variables in each table, and the covariance that those leave.
+
+    The interactions are the `shape`, if one is given with a value for each outcome, and then the pairs' indicators.
+    """
     count = variables_of(tables)
-    _, covariance = moments(tables, subsets(count, 1, 2))
+    sets = subsets(count, 1, 2)
+    covariance = moments(tables, sets)[1]
+    if shape is not None:
+        gap = shape - (tables @ shape)[:, None]
+        weighted = tables * gap
+        with_sets = weighted @ indicators(count, sets)
+        covariance = np.insert(covariance, count, with_sets, axis=1)
+        with_all = np.insert(with_sets, count, np.vecdot(weighted, gap), axis=1)
+        covariance = np.insert(covariance, count, with_all, axis=2)
     slope = covariance[:, count:, :count] @ np.linalg.inv(covariance[:, :count, :count])
     return slope, covariance[:, count:, count:] - slope @ covariance[:, :count, count:]
 
