@@ -8,13 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audiencekit.stats.arrays import FloatArray, IntArray, sum_by
+from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.stats.joint.posterior import Deviations, Singles, single
-from audiencekit.stats.joint.tables import indicators, logistic, logit, moments, regression, subsets, variables_of
+from audiencekit.stats.joint.tables import indicators, moments, regression, subsets, variables_of
 
-CHUNK = 2048  # cells × statistics, or groups × outcomes, whose draws are in memory at once
-SWEEPS = 2
-WIDEST_VARIANCE = 2.0  # beyond which a log share's draws are too far from normal to be recentred any further
+CHUNK = 512  # cells × statistics, or groups × outcomes, whose draws are in memory at once
+WIDEST_VARIANCE = 2.0  # beyond which a share's relative draws are too far from normal to be recentred any further
 
 
 @dataclass(frozen=True)
@@ -32,18 +31,18 @@ class TableDraws:
     def means(self, group: IntArray, cell: IntArray, share: FloatArray) -> FloatArray:
         """Groups × outcomes × draws, from pairs of a group (0, 1, 2…, sorted) and a cell with this share of it."""
         groups, outcomes = int(group[-1]) + 1, self.tables.shape[1]
-        means, step = np.empty((groups, outcomes, self.count)), max(CHUNK // outcomes // 4, 1)
+        means, step = np.empty((groups, outcomes, self.count)), max(CHUNK // outcomes // 2, 1)
         for first in range(0, groups, step):
             part = slice(*np.searchsorted(group, [first, first + step]))
             means[first : first + step] = self._tilted(*self._sums(group[part] - first, cell[part], share[part]))
         means /= means.sum(1, keepdims=True)
         return means
 
-    def _sums(self, group: IntArray, cell: IntArray, share: FloatArray) -> tuple[FloatArray, FloatArray]:
+    def _sums(self, group: IntArray, cell: IntArray, share: FloatArray) -> tuple[FloatArray, Singles]:
         """Each group's table, and draws of the change in its variables' and pairs' shares."""
         count, groups = variables_of(self.tables), int(group[-1]) + 1
         statistics = count + self.pairs.response.shape[1]
-        tables, change = np.zeros((groups, 2**count)), np.zeros((groups, statistics, self.count))
+        tables, change = np.zeros((groups, 2**count)), np.zeros((groups, statistics, self.count), np.float32)
         for start in range(0, len(cell), CHUNK // statistics):
             part = slice(start, start + CHUNK // statistics)
             cells, rows = cell[part], slice(group[part][0], group[part][-1] + 1)
@@ -60,32 +59,40 @@ class TableDraws:
             change[rows] += (single(adding) @ found.reshape(len(cells), -1)).reshape(-1, statistics, self.count)
         return tables, change
 
-    def _tilted(self, tables: FloatArray, change: FloatArray) -> Singles:
+    def _tilted(self, tables: FloatArray, change: Singles) -> Singles:
         count = variables_of(tables)
         means, covariance = moments(tables, subsets(count, 1, 2))
         centred = indicators(count, subsets(count, 1, 2)) - means[:, None]
-        chance = means[:, :count, None]
-        shift = single(change[:, :count] / (chance * (1 - chance)))
-        # Each recentring keeps the draws' mean at the estimate, which a skewed scale would otherwise raise.
-        wanted = logistic(single(logit(chance) + (chance - 0.5) * _variance(shift)) + shift)
         # The ridge stops rounding in the draws from counting as a change to an outcome that never occurs.
-        response = centred @ np.linalg.inv(covariance * (1 + 1e-5 * np.eye(means.shape[1])))
+        response = single(centred @ np.linalg.inv(covariance * (1 + 1e-4 * np.eye(means.shape[1]))))
         if self.higher is None or self.shape is None:
-            tilt = single(response @ change)
+            tilt = response @ change
         else:
-            tilt = self.higher + single(self.shape[:, None]) * single(change[:, count, None])
+            tilt = self.higher + single(self.shape[:, None]) * change[:, count, None]
             tilt -= single(tables[:, None]) @ tilt
-            tilt += single(response @ (np.delete(change, count, axis=1) - single(centred.mT * tables[:, None]) @ tilt))
-        tilt += single(np.log(tables + 1e-300)[:, :, None] - _variance(tilt) / 2)
-        tilt -= tilt.max(1, keepdims=True)
-        drawn = np.exp(np.maximum(tilt, -40, out=tilt), out=tilt)
-        for variable in [*range(count)] * SWEEPS:
+            tilt += response @ (np.delete(change, count, axis=1) - single(centred.mT * tables[:, None]) @ tilt)
+        drawn = _moved(tables, tilt)
+        for variable in range(count):
+            # The skew has moved the margins a little, so they are put back at their own draws.
+            sides = np.column_stack([1 - means[:, variable], means[:, variable]]).clip(1e-12)
+            wanted = _moved(sides, single([-1, 1] / sides)[:, :, None] * change[:, variable, None])
             halves = drawn.reshape(len(tables), -1, 2, 2**variable, self.count)
-            goal = np.stack([1 - wanted[:, variable], wanted[:, variable]], axis=1) + np.float32(1e-12)
-            halves *= (goal / halves.sum((1, 3)))[:, None, :, None]
+            wanted /= np.einsum("gashd->gsd", halves)
+            halves *= wanted[:, None, :, None]
         return drawn
 
 
-def _variance(draws: Singles) -> Singles:
-    spread: Singles = np.vecdot(draws, draws)[..., None] / draws.shape[-1] - draws.mean(-1, keepdims=True) ** 2
-    return np.minimum(spread, WIDEST_VARIANCE)
+def _moved(shares: FloatArray, relative: Singles) -> Singles:
+    """Shares after these first-order relative changes, which it overwrites.
+
+    A share that rests on few events has a gamma posterior, whose cube root is near normal (Wilson and Hilferty).
+    On the log scale the draws would rule out the low values that a count of none suggests.
+    """
+    count = relative.shape[-1]
+    variance = np.vecdot(relative, relative) / count - (relative @ np.full(count, 1 / count, np.float32)) ** 2
+    relative += 3 - np.minimum(variance, WIDEST_VARIANCE)[..., None] / 3
+    np.maximum(relative, 0.01, out=relative)
+    moved: Singles = relative * relative
+    moved *= relative
+    moved *= single(shares.clip(1e-20) / 27)[..., None]
+    return moved

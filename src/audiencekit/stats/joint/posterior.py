@@ -21,6 +21,7 @@ Singles = NDArray[np.float32]
 # Trust lowers the error on average, but its own intervals miss when an assumption fails by too little to be seen.
 # So most draws take every assumption to fail. The rest keep the estimate inside its interval.
 SCEPTICAL_SHARE = 0.75
+STRIDE = 23  # fresh noises in each draw
 
 
 def single(values: FloatArray) -> Singles:
@@ -73,10 +74,11 @@ class Posterior:
         return self.under(variance, self.beliefs)
 
     def sceptical(self) -> Normal:
-        variance, constants = self.mode.variance.copy(), self.mode.coefficients[self.levels :, :1]
+        variance = self.mode.variance.copy()
+        squares = (self.mode.coefficients**2 + self.mode.uncertainty)[self.levels :, :1]
         kind = np.repeat([block.kind for block in self.design.blocks], self.design.sizes)
-        variance[self.levels :, 0] = constants[:, 0] ** 2
-        variance[self.levels :] += prior.DOUBT[kind] ** 2 + (prior.DOUBT_PER_CONSTANT[kind] * constants) ** 2
+        variance[self.levels :, 0] = squares[:, 0]
+        variance[self.levels :] += prior.DOUBT[kind] ** 2 + prior.DOUBT_PER_CONSTANT[kind] ** 2 * squares
         estimates, error_variances = self.mode.constants()
         for place, belief in enumerate(self.beliefs, self.levels):
             if belief.measured:
@@ -115,7 +117,9 @@ class Posterior:
             if self.scores is not None and excess is not None:
                 root = sandwich(root, excess, self.scores.assumed.max())
             middle = single(normal.mean - origin)[:, None]
-            away = single(root) @ rng.standard_normal((len(root), count // 2), np.float32)
+            # Overlapping windows on one stream, since making the noise would otherwise take longer than using it.
+            stream = rng.standard_normal(len(root) + STRIDE * (count // 2 - 1), np.float32)
+            away = single(root) @ np.ascontiguousarray(sliding_window_view(stream, len(root))[::STRIDE]).T
             draws += [middle + away, middle - away]
         return np.hstack(draws)
 

@@ -82,16 +82,24 @@ def scale_prior(blocks: Sequence[Block], constants: Sequence[float], departures:
     departs, varies = np.arange(count)[:, None] >= levels, kind != Kind.CONSTANT
     typical = TYPICAL[kind] * np.where(departs, DEPARTURE_SHARE, 1)
     typical[:, 0] = [*constants, *np.maximum(WIDE_CONSTANT, np.abs(departures) / 1.5)]
-    factors = np.zeros((len(kind), 1 + max(max(block.factors, default=0) for block in blocks)))
-    for row, block in enumerate(blocks):
-        factors[row, list(block.factors)] = 1 / max(len(block.factors), 1)
-    predictor = np.repeat(np.eye(count), len(kind), axis=0) * np.tile(varies, count)[:, None]
-    causes = [
-        predictor * np.where(departs.T, 0.7, 0.4),
-        0.7 * predictor[:, levels:].sum(1),
-        0.4 * np.kron(~departs, kind[:, None] == np.arange(1, len(Kind))),
-        0.6 * np.tile(factors, (count, 1)),
-        0.7 * np.diag(np.tile(varies, count)),
-    ]
     floor = np.broadcast_to(~departs * LEAST_DEVIATION**2, typical.shape)
-    return ScalePrior(np.log(typical), floor, departs & varies, np.column_stack(causes))
+    return ScalePrior(np.log(typical), floor, departs & varies, _loadings(tuple(blocks), levels, count))
+
+
+def _loadings(blocks: tuple[Block, ...], levels: int, count: int) -> FloatArray:
+    kind = np.array([*(block.kind for block in blocks), Kind.CELL])
+    departs, varies = np.arange(count) >= levels, np.tile(kind != Kind.CONSTANT, count)
+    predictor, block = np.divmod(np.arange(len(varies)), len(kind))
+    factors = np.zeros((len(kind), 1 + max(max(each.factors, default=0) for each in blocks)))
+    for row, each in enumerate(blocks):
+        for factor in each.factors:
+            factors[row, factor] = 1 / len(each.factors)
+    causes = [
+        np.diag(np.where(departs, 0.7, 0.4))[predictor],
+        0.7 * departs[predictor],
+        0.4 * ((kind[block, None] == np.arange(1, len(Kind))) & ~departs[predictor, None]),
+        0.6 * factors[block],
+        0.7 * np.eye(len(varies))[:, varies],
+    ]
+    loadings: FloatArray = np.column_stack(causes) * varies[:, None]
+    return loadings

@@ -42,6 +42,15 @@ def indicators(variables: int, sets: tuple[int, ...]) -> FloatArray:
     return np.asarray(np.arange(2**variables)[:, None] & wanted == wanted, float)
 
 
+@cache
+def combinations_within(variables: int, size: int) -> FloatArray:
+    """Sets of this size × outcomes × the combinations of a set's members: 1 for the one that the outcome has."""
+    outcomes = np.arange(2**variables)
+    places = [np.unique(outcomes & members, return_inverse=True)[1] for members in subsets(variables, size)]
+    return np.eye(2**size)[places]
+
+
+@cache
 def bits(variables: int) -> FloatArray:
     return indicators(variables, subsets(variables, 1))
 
