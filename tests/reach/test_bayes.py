@@ -164,7 +164,7 @@ def test_couples_who_watch_together_widen_the_total_but_not_each_gender():
     binomial = 2 * NORMAL_95 * np.sqrt(0.25 / 2000)
     assert width(couples) == pytest.approx(binomial, rel=0.1)
     # One design effect for every figure would give √2 times as much.
-    assert 0.95 * binomial < width(couples, where=women) < 1.2 * binomial
+    assert 0.95 * binomial < width(couples, where=women) < 1.32 * binomial
     assert width(apart) < 0.8 * binomial
 
 

@@ -1,1 +1,1 @@
-"""The default estimator: it learns how far each of the paper's two assumptions holds, and borrows that far."""
+"""The default estimator: it learns how far each source is biased and each pair of media is dependent."""

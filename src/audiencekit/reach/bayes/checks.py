@@ -1,56 +1,26 @@
-"""Evidence on the paper's two assumptions: that the two panels agree, and that TV and online are independent.
+"""Evidence on the assumptions: that each source agrees with the panel, and that each pair of media is independent.
 
 The figures come from a prior that barely shrinks them, so that borrowing cannot hide a failure.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 import polars as pl
 
-from audiencekit.reach.bayes.models import Model, Models, blas, fit_models
-from audiencekit.reach.model.counts import Cells
-from audiencekit.reach.model.pair import BOTH, INCREMENTAL, NEITHER, REACHED, TV_ONLY, Pair
-from audiencekit.stats.arrays import FloatArray, ratio, sum_by, unique_rows
-from audiencekit.stats.intervals import Interval
-from audiencekit.stats.logit.prior import sizeable_shift
-from audiencekit.stats.logit.variation import most_varying
+from audiencekit.reach.bayes.assumptions import Assumption, agreement, independence, is_tv_and_online, nobody_reached
+from audiencekit.reach.bayes.model import Model, blas, fit_model
+from audiencekit.reach.bayes.priors import Priors
+from audiencekit.reach.model.counts import Cells, Counts, ReachData
+from audiencekit.reach.model.outcomes import membership
+from audiencekit.stats.arrays import NORMAL_95, FloatArray, ratio, sum_by, unique_rows
+from audiencekit.stats.joint.design import Block
+from audiencekit.stats.joint.tables import logistic
+from audiencekit.stats.joint.variation import most_varying
 
-OPEN_PRIOR = sizeable_shift(least=2.0)
 SIGNIFICANCE = 0.01  # for a difference between demographic groups
-CHUNK = 512  # cells whose draws are in memory at once
-
-
-@dataclass(frozen=True)
-class Assumption:
-    check: str
-    measure: str
-    margin: float  # a ratio within this factor of 1 is as good as 1
-    holds: str
-    higher: str
-    lower: str
-    subject: str
-
-
-NO_BIAS = Assumption(
-    check="the two panels agree",
-    measure="online reach in the online panel relative to the panel",
-    margin=1.1,
-    holds="The two panels agree on online reach to within 10%",
-    higher="The online panel finds more online reach than the single-source panel",
-    lower="The online panel finds less online reach than the single-source panel",
-    subject="the gap between the panels",
-)
-EITHER_PANEL = " Either panel's meter or sample may be the cause."
-INDEPENDENCE = Assumption(
-    check="TV and online are independent",
-    measure="TV-online odds ratio within demographic cells",
-    margin=1.25,
-    holds="TV and online exposure are close to independent among similar people",
-    higher="People reached online are more likely than similar people to be reached by TV",
-    lower="People reached online are less likely than similar people to be reached by TV",
-    subject="the overlap of TV and online",
-)
 
 
 @dataclass(frozen=True)
@@ -64,53 +34,71 @@ class Check:
     high: float | None = None
 
 
-def assumption_checks(data: Pair) -> pl.DataFrame:
-    """One row for each assumption, graded pass, review or fail. It depends on the data alone."""
-    with blas().limit(limits=1):
-        return model_checks(data, fit_models(data))
+def assumption_checks(data: ReachData) -> pl.DataFrame:
+    """A row for each medium of each source, then for each pair, graded pass, review or fail from the data alone."""
+    return model_checks(fit_model(data, Priors(), None))
 
 
-def model_checks(data: Pair, models: Models) -> pl.DataFrame:
+def model_checks(model: Model) -> pl.DataFrame:
     with blas().limit(limits=1):
-        rows = [_bias(data, models.online), _dependence(data, models.no_tv)]
+        rows = [*_biases(model), *_dependences(model)]
     figures = dict.fromkeys(("estimate", "low", "high"), pl.Float64)
     schema = {"check": pl.String, "measure": pl.String, **figures, "grade": pl.String, "verdict": pl.String}
     return pl.DataFrame([vars(row) for row in rows], pl.Schema(schema))
 
 
-def _bias(data: Pair, model: Model) -> Check:
+def _biases(model: Model) -> Iterator[Check]:
+    data, posterior = model.data, model.joint.margins
+    if not data.sources and is_tv_and_online(data):
+        unused = agreement(data, "", "online")
+        yield Check(unused.check, unused.measure, "n/a", "Not applicable: there is no online panel to borrow from.")
     if not data.sources:
-        return Check(NO_BIAS.check, NO_BIAS.measure, "n/a", "Not applicable: there is no online panel to borrow from.")
-    if not data.panel_counts.people[:, [INCREMENTAL, BOTH]].any() and not data.online_counts.people[:, REACHED].any():
-        return Check(NO_BIAS.check, NO_BIAS.measure, "review", "Too little data to tell: nobody was reached online.")
-    weights, rng = model.posterior.mixture.weights(OPEN_PRIOR), np.random.default_rng(0)
-    sample, population = model.posterior.sample(model.coefficient_draws(weights, rng), rng), data.cells.population
-    chunks = np.array_split(np.arange(len(population)), -(-len(population) // CHUNK))
-    panel, online = (sum(population[cells] @ sample.chances(cells, arm) for cells in chunks) for arm in range(2))
-    shift = np.diff(np.log(model.posterior.chances(weights)), axis=0)[0]
-    check = _with_variation(_graded(NO_BIAS, ratio(online, panel)), NO_BIAS, data.cells, model, shift)
-    return replace(check, verdict=check.verdict + EITHER_PANEL) if check.grade == "fail" else check
+        return
+    fitted, tests = posterior.under(posterior.mode.variance), most_varying(posterior)
+    predictors, in_panel = posterior.predictors(fitted.mean), _reached(data.panel_counts, data.media)
+    for place, source in enumerate(data.sources):
+        for medium, in_source in _reached(source.counts, source.media).items():
+            assumption = agreement(data, source.name, medium)
+            if (place, medium) not in model.biases or not in_panel[medium] + in_source:
+                yield Check(assumption.check, assumption.measure, "review", nobody_reached(medium))
+                continue
+            departure = model.biases.index((place, medium))
+            columns = [model.media.index(medium), posterior.levels + departure]
+            chances = logistic(predictors[:, columns].cumsum(1))  # in the panel, then in the source
+            reach = data.cells.population @ chances
+            slopes = data.cells.population[:, None] * chances * (1 - chances) / reach
+            gradient = np.zeros_like(predictors)
+            gradient[:, columns] = slopes @ [[-1, 0], [1, 1]]
+            check = _graded(assumption, np.log(reach[1] / reach[0]), posterior.standard_error(fitted, gradient))
+            check = _with_variation(check, assumption, data.cells, tests[departure], np.log(chances) @ [-1, 1])
+            yield replace(check, verdict=check.verdict + assumption.on_failure) if check.grade == "fail" else check
 
 
-def _dependence(data: Pair, model: Model) -> Check:
-    people = data.panel_counts.people.sum(0)[[[NEITHER, TV_ONLY], [INCREMENTAL, BOTH]],]
-    if not (people.sum(0).all() and people.sum(1).all()):
-        verdict = "Too little data to tell: one medium reached every panelist or none."
-        return Check(INDEPENDENCE.check, INDEPENDENCE.measure, "review", verdict)
-    posterior = model.posterior
-    weights = posterior.mixture.weights(OPEN_PRIOR)
-    # The columns are centred on the population, so the shift's constant is its average.
-    constant = model.coefficient_draws(weights, np.random.default_rng(0))[-posterior.columns.shifts]
-    shift = -posterior.base_and_shift(weights)[1]
-    return _with_variation(
-        _graded(INDEPENDENCE, np.exp(-constant, dtype=float)), INDEPENDENCE, data.cells, model, shift
-    )
+def _dependences(model: Model) -> Iterator[Check]:
+    data, posterior = model.data, model.joint.pairs
+    fitted, tests = posterior.under(posterior.mode.variance), most_varying(posterior)
+    predictors, reached = posterior.predictors(fitted.mean), _reached(data.panel_counts, data.media)
+    mix = data.cells.population / data.cells.population.sum()
+    for pair in combinations(data.media, 2):
+        assumption = independence(data, *pair)
+        if any(reached[medium] in (0, len(data.panel.cell)) for medium in pair):
+            verdict = "Too little data to tell: one medium reached every panelist or none."
+            yield Check(assumption.check, assumption.measure, "review", verdict)
+            continue
+        departure = model.pairs.index(frozenset(pair))
+        chosen = np.arange(predictors.shape[1]) == posterior.levels + departure
+        ratios = predictors @ chosen
+        check = _graded(assumption, mix @ ratios, posterior.standard_error(fitted, np.outer(mix, chosen)))
+        yield _with_variation(check, assumption, data.cells, tests[departure], ratios)
 
 
-def _graded(assumption: Assumption, draws: FloatArray) -> Check:
+def _reached(counts: Counts, media: tuple[str, ...]) -> dict[str, float]:
+    return dict(zip(media, counts.people.sum(0) @ membership(len(media)), strict=True))
+
+
+def _graded(assumption: Assumption, log_ratio: float, error: float) -> Check:
     """A pass needs the whole interval within the margin, and a failure an interval that leaves out 1."""
-    found = Interval.from_draws(np.median(draws, keepdims=True), draws[None])
-    estimate, low, high = (float(value[0]) for value in (found.estimate, found.low, found.high))
+    estimate, low, high = np.exp(log_ratio + NORMAL_95 * error * np.array([0, -1, 1])).tolist()
     least, most = 1 / assumption.margin, assumption.margin
     direction = assumption.higher if estimate > 1 else assumption.lower
     if least <= low and high <= most:
@@ -124,9 +112,10 @@ def _graded(assumption: Assumption, draws: FloatArray) -> Check:
     return Check(assumption.check, assumption.measure, grade, verdict, estimate, low, high)
 
 
-def _with_variation(check: Check, assumption: Assumption, cells: Cells, model: Model, shift: FloatArray) -> Check:
+def _with_variation(
+    check: Check, assumption: Assumption, cells: Cells, test: tuple[Block, float] | None, shift: FloatArray
+) -> Check:
     """Report a failure that differs between groups, even one that averages out. `shift` is each cell's log ratio."""
-    test = most_varying(model.posterior)
     if test is None or test[1] >= SIGNIFICANCE:
         return check
     places = list(test[0].factors)

@@ -1,4 +1,4 @@
-"""Each cell's four shares, from the two models."""
+"""Each cell's share of every combination of media, from the joint model."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,73 +7,57 @@ import numpy as np
 import polars as pl
 
 from audiencekit.reach.bayes.checks import model_checks
-from audiencekit.reach.bayes.models import Model, Models, blas, fit_models
+from audiencekit.reach.bayes.model import Model, blas, fit_model
+from audiencekit.reach.bayes.priors import Finding, Findings, Priors
+from audiencekit.reach.model.counts import ReachData
 from audiencekit.reach.model.estimate import Draws, Estimate
-from audiencekit.reach.model.pair import BOTH, INCREMENTAL, NEITHER, TV_ONLY, Pair
+from audiencekit.reach.model.groups import Groups
 from audiencekit.stats.arrays import FloatArray, IntArray
-from audiencekit.stats.logit.mixture import Singles
-from audiencekit.stats.logit.posterior import ChanceDraws
-from audiencekit.stats.logit.prior import sizeable_shift, small_shift
-
-# An online panel can be as good as unbiased, but two media are never quite independent.
-BIAS_PRIOR = small_shift(least=0.02)
-DEPENDENCE_PRIOR = small_shift(least=0.1)
-# Borrowing lowers the error on average, but its own intervals miss when an assumption fails by too little to
-# be seen. So most draws take both assumptions to fail. The rest keep the estimate inside its interval.
-SCEPTICAL_PRIOR = sizeable_shift(least=0.75)
-SCEPTICAL_SHARE = 0.75
+from audiencekit.stats.joint.draws import TableDraws
+from audiencekit.stats.joint.posterior import Posterior
 
 
 @dataclass(frozen=True)
 class BayesWorking:
-    data: Pair = field(repr=False)
-    models: Models = field(repr=False)
+    model: Model = field(repr=False)
 
     @cached_property
     def checks(self) -> pl.DataFrame:
-        """One row for each of the two assumptions, as from `assumption_checks`."""
-        return model_checks(self.data, self.models)
+        """As from `assumption_checks`."""
+        return model_checks(self.model)
+
+    @property
+    def findings(self) -> Findings:
+        """This campaign's evidence on the quantities that `Priors` is about. It does not depend on the priors."""
+        model = self.model
+        biases = [(model.data.sources[place].name, medium) for place, medium in model.biases]
+        return Findings(
+            dict(zip(biases, _findings(model.joint.margins), strict=True)),
+            dict(zip(model.pairs, _findings(model.joint.pairs), strict=True)),
+        )
 
 
-def bayes(data: Pair, *, intervals: bool, seed: int) -> Estimate:
-    """Posterior mean shares for each cell, which depend on neither `intervals` nor `seed`."""
-    with blas().limit(limits=1):
-        models = fit_models(data)
-        online, no_tv = models.online.posterior, models.no_tv.posterior
-        bias, dependence = online.mixture.weights(BIAS_PRIOR), no_tv.mixture.weights(DEPENDENCE_PRIOR)
-        shares = _shares(online.chances(bias)[0], *no_tv.chances(dependence))
-        draws = None
-        if intervals:
-            rng = np.random.default_rng(seed)
-            draws = _Draws(_sample(models.online, bias, rng), _sample(models.no_tv, dependence, rng))
-    return Estimate(shares, draws, working=BayesWorking(data, models))
+def _findings(posterior: Posterior) -> list[Finding]:
+    estimates, variances = (values[posterior.levels :] for values in posterior.mode.constants())
+    return list(map(Finding, estimates.tolist(), np.sqrt(variances).tolist()))
 
 
-def _sample(model: Model, borrowing: FloatArray, rng: np.random.Generator) -> ChanceDraws:
-    sceptical = model.posterior.mixture.weights(SCEPTICAL_PRIOR)
-    weights = SCEPTICAL_SHARE * sceptical + (1 - SCEPTICAL_SHARE) * borrowing
-    return model.posterior.sample(model.coefficient_draws(weights, rng), rng)
+def bayes(data: ReachData, *, intervals: bool, seed: int, priors: Priors | None = None) -> Estimate:
+    """The shares depend on neither `intervals` nor `seed`."""
+    model = fit_model(data, priors or Priors(), np.random.default_rng(seed) if intervals else None)
+    draws = None if model.joint.draws is None else _Draws(model.joint.draws, model.outcomes)
+    return Estimate(model.joint.tables[:, model.outcomes], draws, working=BayesWorking(model))
 
 
 @dataclass(frozen=True)
 class _Draws(Draws):
-    online: ChanceDraws
-    no_tv: ChanceDraws
+    tables: TableDraws
+    outcomes: IntArray
 
     def __call__(self, cells: IntArray) -> FloatArray:
         with blas().limit(limits=1):
-            return _shares(self.online.chances(cells, 0), self.no_tv.chances(cells, 0), self.no_tv.chances(cells, 1))
+            return self.tables.means(np.arange(len(cells)), cells, np.ones(len(cells)), self.outcomes)
 
-
-def _shares(
-    online: FloatArray | Singles, no_tv_if_missed: FloatArray | Singles, no_tv_if_reached: FloatArray | Singles
-) -> FloatArray:
-    """The last step is in double precision, so that the shares add up to 1."""
-    shares = np.empty((len(online), 4, *online.shape[1:]))
-    shares[:, BOTH] = online
-    np.subtract(1, shares[:, BOTH], out=shares[:, TV_ONLY])
-    np.multiply(shares[:, TV_ONLY], no_tv_if_missed, out=shares[:, NEITHER])
-    np.multiply(shares[:, BOTH], no_tv_if_reached, out=shares[:, INCREMENTAL])
-    shares[:, TV_ONLY] -= shares[:, NEITHER]
-    shares[:, BOTH] -= shares[:, INCREMENTAL]
-    return shares
+    def means(self, groups: Groups, outcomes: int) -> FloatArray:
+        with blas().limit(limits=1):
+            return self.tables.means(groups.group, groups.cell, groups.weights, self.outcomes)

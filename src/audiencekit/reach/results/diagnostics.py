@@ -8,7 +8,6 @@ import polars as pl
 
 from audiencekit.reach.model.groups import Groups, select_groups
 from audiencekit.reach.model.outcomes import Figure
-from audiencekit.reach.model.pair import as_pair
 from audiencekit.reach.model.tabulator import Tabulator
 from audiencekit.stats.arrays import ratio
 from audiencekit.stats.intervals import wilson
@@ -24,7 +23,7 @@ class Diagnostics:
         from audiencekit.reach.bayes.checks import assumption_checks
 
         own: pl.DataFrame | None = getattr(self._tabulator.estimate.working, "checks", None)
-        return assumption_checks(as_pair(self._tabulator.data)) if own is None else own
+        return assumption_checks(self._tabulator.data) if own is None else own
 
     @cached_property
     def gain(self) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Allowing for units that come in clusters."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,32 +20,33 @@ def design_effects(residuals: FloatArray, cluster: IntArray) -> FloatArray:
 class Scores:
     """Each unit's score for the leading predictors, and the design effects that the likelihood assumed for them."""
 
+    matrix: FloatArray  # the design
     cell: IntArray
     cluster: IntArray
     values: FloatArray  # units × predictors
     assumed: FloatArray
 
-    def excess(self, matrix: FloatArray) -> FloatArray:
+    @cached_property
+    def excess(self) -> FloatArray:
         """The variance of the clusters' scores for the coefficients, less what the likelihood assumed.
 
         One design effect cannot suit every contrast: it is large for a trait that a cluster's members share and
         small for one that tells them apart.
         """
-        excess = np.zeros((len(self.assumed) * matrix.shape[1],) * 2)
-        inflation = np.repeat(np.sqrt(self.assumed), matrix.shape[1])
+        excess = np.zeros((len(self.assumed) * self.matrix.shape[1],) * 2)
+        inflation = np.repeat(np.sqrt(self.assumed), self.matrix.shape[1])
         for first in range(0, self.cluster.max() + 1, CHUNK):
             members = np.flatnonzero((self.cluster >= first) & (self.cluster < first + CHUNK))
-            scores = (self.values[members, :, None] * matrix[self.cell[members], None]).reshape(len(members), -1)
+            scores = (self.values[members, :, None] * self.matrix[self.cell[members], None]).reshape(len(members), -1)
             together = sum_by(self.cluster[members] - first, scores, CHUNK)
             scores *= inflation
             excess += together.T @ together - scores.T @ scores
         return excess
 
-
-def sandwich(root: FloatArray, excess: FloatArray, most_assumed: float) -> FloatArray:
-    """A root of Σ + Σ M Σ, given one of Σ and the excess M for the leading coefficients."""
-    leading = root[: len(excess)]
-    change, axes = np.linalg.eigh(leading.T @ excess @ leading)
-    # No contrast is taken to be known better than from independent units.
-    stretched: FloatArray = root @ (axes * np.sqrt(np.maximum(1 + change, 1 / most_assumed))) @ axes.T
-    return stretched
+    def sandwich(self, root: FloatArray) -> FloatArray:
+        """A root of Σ + Σ M Σ, given one of Σ, where M is the excess."""
+        leading = root[: len(self.excess)]
+        change, axes = np.linalg.eigh(leading.T @ self.excess @ leading)
+        # No contrast is taken to be known better than from independent units.
+        stretched: FloatArray = root @ (axes * np.sqrt(np.maximum(1 + change, 1 / self.assumed.max()))) @ axes.T
+        return stretched

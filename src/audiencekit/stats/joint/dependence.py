@@ -7,12 +7,13 @@ import numpy as np
 
 from audiencekit.stats.arrays import FloatArray
 from audiencekit.stats.joint.clusters import Scores, design_effects
-from audiencekit.stats.joint.design import Block, Design, Kind
+from audiencekit.stats.joint.design import Block, CellDesign, Kind
+from audiencekit.stats.joint.gaussian import times
 from audiencekit.stats.joint.mode import find_mode
 from audiencekit.stats.joint.posterior import Posterior
 from audiencekit.stats.joint.prior import Belief, ScalePrior, scale_prior
-from audiencekit.stats.joint.samples import Sample
 from audiencekit.stats.joint.tables import bits, independent, indicators, logistic, raked, regression, subsets
+from audiencekit.stats.joint.tallies import Tally
 
 # The median deviations of the pooled table's terms: the constant, the variables, the pairs, and then the three that
 # are learned, which are the triples, the number of variables in the outcome, and the outcome itself.
@@ -34,7 +35,7 @@ class Pooled:
     posterior: Posterior | None = None
 
 
-def pair_effect(sample: Sample) -> tuple[float, float]:
+def pair_effect(sample: Tally) -> tuple[float, float]:
     """The mean design effect on the log odds ratios, and the part of it that is due to clusters."""
     effect, count = float(sample.weight_effects(2).mean()), len(sample.variables)
     if (units := sample.units) is None:
@@ -46,7 +47,7 @@ def pair_effect(sample: Sample) -> tuple[float, float]:
     return effect * clustering, clustering
 
 
-def fit_pooled(sample: Sample, mixing: FloatArray) -> Pooled:
+def fit_pooled(sample: Tally, mixing: FloatArray) -> Pooled:
     """A Poisson model of the table pooled over cells, offset by `mixing`, whose cells are the outcomes."""
     if (count := len(sample.variables)) == 2:
         return Pooled(np.array([[1, -1, -1, 1]]) @ (np.log(sample.counts.sum(0) + 0.5) - mixing), np.zeros(4))
@@ -57,9 +58,9 @@ def fit_pooled(sample: Sample, mixing: FloatArray) -> Pooled:
     blocks = [
         np.where(bits(count)[list(subsets(count, size))], centred[:, None], 1).prod(2) for size in (0, 1, 2, 3)
     ] + [np.eye(count + 1)[bits(count).sum(1).astype(int)]]
-    design = Design(np.hstack(blocks), tuple(Block(Kind.MAIN, (), block.shape[1]) for block in blocks))
+    design = CellDesign(np.hstack(blocks), tuple(Block(Kind.MAIN, (), block.shape[1]) for block in blocks))
     learned = np.arange(len(TYPICAL)) >= 3
-    loadings = 0.7 * np.column_stack([learned, np.diag(learned)])
+    loadings = np.where(np.column_stack([learned, np.diag(learned)]), 0.7, 0.0)
     prior = ScalePrior(np.log(TYPICAL)[None], np.zeros((1, len(TYPICAL))), np.zeros((1, 1), bool), loadings)
     unrelated = independent(rate)[:, None]
     counts = counts + unrelated * 0.5
@@ -100,20 +101,20 @@ class Interactions:
 
     def tables(self, predictors: FloatArray, tolerance: float) -> FloatArray:
         change, self.predictors = predictors - self.predictors, predictors.copy()
-        centring = np.vecmat(change[:, -len(self.members) :], self.others)
+        centring = times(self.others.mT, change[:, -len(self.members) :])
         moved = self.log_tables + change @ self.statistics.T - centring @ self.bits.T
         tables, self.log_tables = raked(moved, self.log_odds, tolerance)
         return tables
 
 
 def fit_pairs(
-    design: Design,
-    sample: Sample,
+    design: CellDesign,
+    sample: Tally,
     log_odds: FloatArray,
     pooled: Pooled,
     beliefs: Sequence[Belief],
 ) -> Posterior:
-    """Each cell's log odds ratios, from the trusted sample. Beyond two variables, the strength of the shape is first."""
+    """Each cell's log odds ratios, after the strength of the pooled shape if there is one."""
     observed, levels = sample.counts.sum(1) > 0, int(pooled.shape is not None)
     counts, (effect, clustering) = sample.counts[observed], pair_effect(sample)
     trials, model = counts.sum(1, keepdims=True), Interactions(log_odds[observed], pooled.higher, pooled.shape)
@@ -124,7 +125,7 @@ def fit_pairs(
         tables = model.tables(predictors, tolerance=0.01)
         slope, covariance = regression(tables, pooled.shape)
         surplus = counts - trials * tables
-        score = surplus @ model.statistics - np.matvec(slope, surplus @ model.bits)
+        score = surplus @ model.statistics - times(slope, surplus @ model.bits)
         return covariance * (trials[:, :, None] / effect), score / effect
 
     start = np.tile([*[0.0] * levels, *pooled.ratios], (len(counts), 1))
@@ -134,6 +135,6 @@ def fit_pairs(
     if (units := sample.units) is not None:
         row = (np.cumsum(observed) - 1)[units.cell]
         own, by_bits = (values[units.outcome] - (tables @ values)[row] for values in (model.statistics, model.bits))
-        values = (own - np.matvec(slope[row], by_bits)) * (units.weight / effect)[:, None]
-        scores = Scores(units.cell, units.cluster, values, np.full(start.shape[1], clustering))
+        values = (own - times(slope[row], by_bits)) * (units.weight / effect)[:, None]
+        scores = Scores(design.matrix, units.cell, units.cluster, values, np.full(start.shape[1], clustering))
     return Posterior(design, observed, mode, tuple(beliefs), scores)

@@ -37,7 +37,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Design:
+class CellDesign:
     """Cells × columns. With unit variances, each block gives an effect whose variance is about 1."""
 
     matrix: FloatArray
@@ -47,14 +47,14 @@ class Design:
     def sizes(self) -> list[int]:
         return [block.size for block in self.blocks]
 
-    def mains(self, columns: int) -> "Design":
+    def mains(self, columns: int) -> "CellDesign":
         """The constant and the main effects, or as many as fit in so many columns."""
         chosen = _narrowest([block for block in self.blocks if block.kind != Kind.PAIR], columns)
         kept = np.repeat([block in chosen for block in self.blocks], self.sizes)
-        return Design(self.matrix[:, kept], tuple(block for block in self.blocks if block in chosen))
+        return CellDesign(self.matrix[:, kept], tuple(block for block in self.blocks if block in chosen))
 
 
-def build_design(factors: Sequence[Factor], weight: FloatArray, columns: int) -> Design:
+def build_design(factors: Sequence[Factor], weight: FloatArray, columns: int) -> CellDesign:
     """Columns centred on `weight`, one for each cell, so that the constant is the average effect.
 
     Pairs are added only while the design stays within `columns`.
@@ -80,7 +80,9 @@ def build_design(factors: Sequence[Factor], weight: FloatArray, columns: int) ->
     candidates = [Block(Kind.PAIR, (a, b), widths[a] * widths[b]) for a, b in combinations(widths, 2)]
     pairs = _narrowest(candidates, min(PAIR_COLUMNS, columns - sum(block.size for block in blocks)))
     products = (in_pairs[pair.factors[0]][:, :, None] * in_pairs[pair.factors[1]][:, None] for pair in pairs)
-    return Design(np.hstack([*mains, *(product.reshape(len(weight), -1) for product in products)]), (*blocks, *pairs))
+    return CellDesign(
+        np.hstack([*mains, *(product.reshape(len(weight), -1) for product in products)]), (*blocks, *pairs)
+    )
 
 
 def _narrowest(blocks: Sequence[Block], columns: int) -> list[Block]:

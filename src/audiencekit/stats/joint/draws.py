@@ -28,13 +28,15 @@ class TableDraws:
     def count(self) -> int:
         return int(self.margins.coefficients.shape[2])
 
-    def means(self, group: IntArray, cell: IntArray, share: FloatArray) -> FloatArray:
-        """Groups × outcomes × draws, from pairs of a group (0, 1, 2…, sorted) and a cell with this share of it."""
+    def means(self, group: IntArray, cell: IntArray, share: FloatArray, order: IntArray) -> FloatArray:
+        """Groups × outcomes in this order × draws, from pairs of a group (sorted) and a cell with this share of it."""
         groups, outcomes = int(group[-1]) + 1, self.tables.shape[1]
         means, step = np.empty((groups, outcomes, self.count)), max(CHUNK // outcomes // 2, 1)
         for first in range(0, groups, step):
             part = slice(*np.searchsorted(group, [first, first + step]))
-            means[first : first + step] = self._tilted(*self._sums(group[part] - first, cell[part], share[part]))
+            means[first : first + step] = self._tilted(*self._sums(group[part] - first, cell[part], share[part]))[
+                :, order
+            ]
         means /= means.sum(1, keepdims=True)
         return means
 

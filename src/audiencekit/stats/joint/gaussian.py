@@ -14,6 +14,11 @@ from audiencekit.stats.arrays import FloatArray
 CHUNK = 512  # cells whose products are formed at once, which keeps them in the cache
 
 
+def times(matrices: FloatArray, vectors: FloatArray) -> FloatArray:
+    """Each cell's matrix times its vector."""
+    return (matrices @ vectors[:, :, None])[:, :, 0]
+
+
 @dataclass(frozen=True)
 class CellEvidence:
     """What each cell's data say about the columns' part of its predictors.
@@ -29,11 +34,11 @@ class CellEvidence:
     @classmethod
     def of(cls, precision: FloatArray, information: FloatArray, own_variance: FloatArray) -> "CellEvidence":
         kept = np.linalg.inv(np.eye(len(own_variance)) + precision * own_variance)
-        return cls(kept @ precision, np.matvec(kept, information), own_variance)
+        return cls(kept @ precision, times(kept, information), own_variance)
 
     def own_terms(self, fitted: FloatArray) -> FloatArray:
         """The mean of each cell's own terms, given the columns' part."""
-        terms: FloatArray = self.own_variance * (self.information - np.matvec(self.precision, fitted))
+        terms: FloatArray = self.own_variance * (self.information - times(self.precision, fitted))
         return terms
 
     def carried(self) -> FloatArray:

@@ -7,12 +7,13 @@ import numpy as np
 
 from audiencekit.stats.arrays import BoolArray, FloatArray, ratio
 from audiencekit.stats.joint.clusters import Scores, design_effects
-from audiencekit.stats.joint.design import Design
+from audiencekit.stats.joint.design import CellDesign
+from audiencekit.stats.joint.gaussian import times
 from audiencekit.stats.joint.mode import find_mode
 from audiencekit.stats.joint.posterior import Posterior
 from audiencekit.stats.joint.prior import Belief, scale_prior
-from audiencekit.stats.joint.samples import Sample
 from audiencekit.stats.joint.tables import bits, independent, logistic, logit, moments, raked, subsets
+from audiencekit.stats.joint.tallies import Tally
 
 FREE = 10.0  # the deviation of a variable's constant, which is as good as unconstrained
 RIDGE = 1e-3  # on the variables' correlations, since two of them may be the same
@@ -25,7 +26,7 @@ class Arm:
     each time that the likelihood is expanded.
     """
 
-    def __init__(self, sample: Sample, cells: BoolArray, added: float) -> None:
+    def __init__(self, sample: Tally, cells: BoolArray, added: float) -> None:
         """`added` units, spread evenly over the outcomes, keep every rate off 0 and 1."""
         counts, self.count = sample.counts[cells], len(sample.variables)
         self.effects = sample.weight_effects(1)
@@ -56,7 +57,7 @@ class Arm:
         gain = deviation / np.sqrt(self.effects)
         weight = gain[:, :, None] * self.whitening * gain[:, None]
         self.chance, self.per_residual = chance, weight / deviation[:, None] ** 2
-        return weight * self.trials[:, :, None], np.matvec(self.per_residual, self.events - self.trials * chance)
+        return weight * self.trials[:, :, None], times(self.per_residual, self.events - self.trials * chance)
 
     def _correlate(self, log_odds: FloatArray) -> None:
         change = np.log(self.pooled / self.expected)
@@ -70,14 +71,14 @@ class Arm:
 
 
 def fit_margins(
-    design: Design, trusted: Sample, biased: Sequence[Sample], beliefs: Sequence[Belief]
+    design: CellDesign, trusted: Tally, biased: Sequence[Tally], beliefs: Sequence[Belief]
 ) -> tuple[Posterior, FloatArray]:
     """The predictors are the variables' log odds, then the shift in each biased sample's, each with a belief.
 
     Also gives the log of how much more often the cells' differences make each outcome occur in the trusted sample.
     """
     samples, count = (trusted, *biased), len(trusted.variables)
-    observed = sum(sample.counts.sum(1) for sample in samples) > 0
+    observed = np.hstack([sample.counts for sample in samples]).sum(1) > 0
     arms = [Arm(sample, observed, added=float(sample is trusted)) for sample in samples]
     shifted = [variable for sample in biased for variable in sample.variables]
     loading = np.eye(count + len(shifted))
@@ -101,6 +102,8 @@ def fit_margins(
     if (units := trusted.units) is not None:
         row = (np.cumsum(observed) - 1)[units.cell]
         residuals = units.weight[:, None] * (bits(count)[units.outcome] - arm.chance[row])
-        scores = Scores(units.cell, units.cluster, np.matvec(arm.per_residual[row], residuals), arm.clustering)
+        scores = Scores(
+            design.matrix, units.cell, units.cluster, times(arm.per_residual[row], residuals), arm.clustering
+        )
         posterior = replace(posterior, scores=scores)
     return posterior, np.log(arm.expected) - arm.interactions

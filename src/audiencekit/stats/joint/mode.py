@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from audiencekit.stats.arrays import FloatArray, IntArray
-from audiencekit.stats.joint.gaussian import CellEvidence, coefficient_precision, covariance_root
+from audiencekit.stats.joint.gaussian import CellEvidence, coefficient_precision, covariance_root, times
 from audiencekit.stats.joint.prior import ScalePrior
 
 TOLERANCE = 0.2  # on the step in any predictor or log deviation; what is left is far below sampling error
@@ -42,7 +42,7 @@ def find_mode(
         variances = prior.variances(causes, constants)
         variance = np.repeat(variances[:, :-1], sizes, axis=1)
         weight, score = likelihood(predictors)
-        evidence = CellEvidence.of(weight, np.matvec(weight, predictors) + score, variances[:, -1])
+        evidence = CellEvidence.of(weight, times(weight, predictors) + score, variances[:, -1])
         precision = coefficient_precision(matrix, evidence.precision)
         information = (evidence.information.T @ matrix).ravel()
         root = covariance_root(precision, variance.ravel())
@@ -64,9 +64,7 @@ def find_mode(
         # The steps ignore how the blocks and the expansion depend on each other, so full ones can go round in circles.
         causes += move / max(damping, np.abs(prior.loadings @ move).max())
         constants = coefficients[:, 0]
-    find_mode.rounds.append(done)
     return Mode(evidence, precision, information, variance, coefficients, uncertainty)
-find_mode.rounds = []
 
 
 def _freedom(learned: FloatArray, firsts: IntArray, evidence: CellEvidence) -> tuple[FloatArray, FloatArray]:

@@ -10,11 +10,10 @@ from audiencekit.stats.joint.dependence import Interactions, fit_pairs, fit_pool
 from audiencekit.stats.joint.design import Factor, build_design
 from audiencekit.stats.joint.draws import TableDraws
 from audiencekit.stats.joint.margins import fit_margins
-from audiencekit.stats.joint.posterior import Deviations, Normal, Posterior
+from audiencekit.stats.joint.posterior import Posterior
 from audiencekit.stats.joint.prior import Belief
-from audiencekit.stats.joint.samples import Sample
+from audiencekit.stats.joint.tallies import Tally
 
-DRAWS = 1000
 MOST_COEFFICIENTS = 1400  # in one stage, beyond which its widest optional blocks are left out
 
 
@@ -29,8 +28,8 @@ class Joint:
 def fit_joint(
     factors: Sequence[Factor],
     weight: FloatArray,
-    trusted: Sample,
-    biased: Sequence[Sample],
+    trusted: Tally,
+    biased: Sequence[Tally],
     *,
     shifts: Sequence[Belief],
     ratios: Sequence[Belief],
@@ -53,11 +52,9 @@ def fit_joint(
     if rng is None:
         return Joint(tables, margins, pairs, None)
 
-    def deviations(posterior: Posterior, trusting: Normal, wanted: int) -> Deviations:
-        return posterior.deviations(posterior.mixed_draws(trusting, rng, DRAWS), wanted, rng)
-
-    draws = TableDraws(tables, deviations(margins, at_margins, count), deviations(pairs, at_pairs, interactions.shape[1]))
+    wanted = interactions.shape[1]
+    draws = TableDraws(tables, margins.deviations(at_margins, count, rng), pairs.deviations(at_pairs, wanted, rng))
     if pooled.posterior is not None:
-        higher = deviations(pooled.posterior, pooled.posterior.trusting(), 1).of(np.arange(2**count))[:, 0]
+        higher = pooled.posterior.deviations(pooled.posterior.trusting(), 1, rng).of(np.arange(2**count))[:, 0]
         draws = replace(draws, higher=higher, shape=pooled.shape)
     return Joint(tables, margins, pairs, draws)

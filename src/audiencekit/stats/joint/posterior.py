@@ -2,25 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray
-from audiencekit.stats.joint import prior
-from audiencekit.stats.joint.clusters import Scores, sandwich
-from audiencekit.stats.joint.design import Design
-from audiencekit.stats.joint.gaussian import covariance_root
+from audiencekit.stats.joint.clusters import Scores
+from audiencekit.stats.joint.design import CellDesign
+from audiencekit.stats.joint.gaussian import covariance_root, times
 from audiencekit.stats.joint.mode import Mode
-from audiencekit.stats.joint.prior import Belief
+from audiencekit.stats.joint.prior import DOUBT, DOUBT_PER_CONSTANT, Belief
 
 # Draws are in single precision, which halves their cost and is far finer than their own noise.
 Singles = NDArray[np.float32]
 
 # Trust lowers the error on average, but its own intervals miss when an assumption fails by too little to be seen.
 # So most draws take every assumption to fail. The rest keep the estimate inside its interval.
-SCEPTICAL_SHARE = 0.75
+DRAWS, SCEPTICAL_DRAWS = 1000, 750
 STRIDE = 23  # fresh noises in each draw
 
 
@@ -56,11 +56,16 @@ class Deviations:
 class Normal:
     mean: FloatArray
     root: FloatArray  # of the covariance
+    scores: Scores | None
+
+    @cached_property
+    def robust_root(self) -> FloatArray:
+        return self.root if self.scores is None else self.scores.sandwich(self.root)
 
 
 @dataclass(frozen=True)
 class Posterior:
-    design: Design
+    design: CellDesign
     observed: BoolArray  # the cells that the mode was fitted to
     mode: Mode
     beliefs: tuple[Belief, ...]  # about the departures, which are the last predictors
@@ -68,22 +73,23 @@ class Posterior:
 
     def trusting(self) -> Normal:
         variance = self.mode.variance.copy()
-        for place, (estimate, error_variance) in enumerate(zip(*self.mode.constants(), strict=True)):
-            if place >= self.levels:
-                variance[place, 0] = self.beliefs[place - self.levels].variance(estimate, error_variance)
+        variance[self.levels :, 0] = self._believed()
         return self.under(variance, self.beliefs)
 
     def sceptical(self) -> Normal:
+        """Every departure may be large and may vary widely, unless its constant has been measured."""
         variance = self.mode.variance.copy()
         squares = (self.mode.coefficients**2 + self.mode.uncertainty)[self.levels :, :1]
         kind = np.repeat([block.kind for block in self.design.blocks], self.design.sizes)
-        variance[self.levels :, 0] = squares[:, 0]
-        variance[self.levels :] += prior.DOUBT[kind] ** 2 + prior.DOUBT_PER_CONSTANT[kind] ** 2 * squares
-        estimates, error_variances = self.mode.constants()
-        for place, belief in enumerate(self.beliefs, self.levels):
-            if belief.measured:
-                variance[place, 0] = belief.variance(estimates[place], error_variances[place])
+        variance[self.levels :, 0] = 0
+        variance[self.levels :] += DOUBT[kind] ** 2 + DOUBT_PER_CONSTANT[kind] ** 2 * squares
+        if any(measured := [belief.measured for belief in self.beliefs]):
+            variance[self.levels :, 0] = np.where(measured, self._believed(), variance[self.levels :, 0])
         return self.under(variance, self.beliefs)
+
+    def _believed(self) -> list[float]:
+        evidence = zip(self.beliefs, *(values[self.levels :] for values in self.mode.constants()), strict=True)
+        return [belief.variance(estimate, error_variance) for belief, estimate, error_variance in evidence]
 
     @property
     def levels(self) -> int:
@@ -94,7 +100,7 @@ class Posterior:
         centre = np.zeros_like(variance)
         centre[len(centre) - len(beliefs) :, 0] = [belief.mean for belief in beliefs]
         root = covariance_root(self.mode.precision, variance.ravel())
-        return Normal(root @ ((self.mode.information + (centre / variance).ravel()) @ root), root)
+        return Normal(root @ ((self.mode.information + (centre / variance).ravel()) @ root), root, self.scores)
 
     def predictors(self, coefficients: FloatArray) -> FloatArray:
         """Cells × predictors."""
@@ -102,29 +108,25 @@ class Posterior:
         fitted[self.observed] += self.mode.evidence.own_terms(fitted[self.observed])
         return fitted
 
-    def mixed_draws(self, trusting: Normal, rng: np.random.Generator, count: int) -> Singles:
-        """Coefficients × draws, less the trusting mean."""
-        sceptics = 2 * round(count * SCEPTICAL_SHARE / 2) if self.beliefs else 0
-        parts = [(self.sceptical(), sceptics)] if sceptics else []
-        return self.draws([*parts, (trusting, count - sceptics)], trusting.mean, rng)
+    def _draws(self, normal: Normal, origin: FloatArray, rng: np.random.Generator, count: int) -> Singles:
+        """In mirrored pairs, so `count` is even."""
+        size = len(normal.mean)
+        # Overlapping windows on one stream, since making the noise would otherwise take longer than using it.
+        stream = rng.standard_normal(size + STRIDE * (count // 2 - 1), np.float32)
+        away = single(normal.robust_root) @ np.ascontiguousarray(sliding_window_view(stream, size)[::STRIDE]).T
+        return np.hstack([away, -away]) + single(normal.mean - origin)[:, None]
 
-    def draws(self, parts: Sequence[tuple[Normal, int]], origin: FloatArray, rng: np.random.Generator) -> Singles:
-        """So many from each normal, in mirrored pairs, less the origin."""
-        excess = None if self.scores is None else self.scores.excess(self.design.matrix)
-        draws = []
-        for normal, count in parts:
-            root = normal.root
-            if self.scores is not None and excess is not None:
-                root = sandwich(root, excess, self.scores.assumed.max())
-            middle = single(normal.mean - origin)[:, None]
-            # Overlapping windows on one stream, since making the noise would otherwise take longer than using it.
-            stream = rng.standard_normal(len(root) + STRIDE * (count // 2 - 1), np.float32)
-            away = single(root) @ np.ascontiguousarray(sliding_window_view(stream, len(root))[::STRIDE]).T
-            draws += [middle + away, middle - away]
-        return np.hstack(draws)
+    def standard_error(self, normal: Normal, gradient: FloatArray) -> float:
+        """Of the sum of the predictors with these weights, which are cells × predictors."""
+        evidence, passed = self.mode.evidence, gradient.copy()
+        passed[self.observed] -= times(evidence.precision, gradient[self.observed] * evidence.own_variance)
+        from_columns = (passed.T @ self.design.matrix).ravel() @ normal.robust_root
+        return float(np.sqrt(from_columns @ from_columns + (passed * gradient).sum(0) @ evidence.own_variance))
 
-    def deviations(self, draws: Singles, wanted: int, rng: np.random.Generator) -> Deviations:
-        """Add the cells' own terms to draws of the coefficients, for the first `wanted` predictors."""
+    def deviations(self, trusting: Normal, wanted: int, rng: np.random.Generator) -> Deviations:
+        """Draws for the first `wanted` predictors, about their trusting mean."""
+        parts = [(self.sceptical() if self.beliefs else trusting, SCEPTICAL_DRAWS), (trusting, DRAWS - SCEPTICAL_DRAWS)]
+        draws = np.hstack([self._draws(normal, trusting.mean, rng, count) for normal, count in parts])
         cells, own_variance = len(self.observed), self.mode.evidence.own_variance
         count, carried = len(own_variance), self.mode.evidence.carried()[:, :wanted]
         own = carried[:, :, :wanted] * own_variance[:wanted]
@@ -132,5 +134,5 @@ class Posterior:
         response[:] = np.hstack([np.eye(wanted, count), np.diag(np.sqrt(own_variance[:wanted]))])
         response[self.observed] = np.concatenate([carried, np.linalg.cholesky(own + 1e-12 * np.eye(wanted))], axis=2)
         response[:, :, count:] *= np.copysign(1, rng.random((cells, 1, wanted), np.float32) - 0.5)
-        noise = rng.standard_normal((wanted, draws.shape[1] + cells), np.float32)
-        return Deviations(single(self.design.matrix), draws.reshape(count, -1, draws.shape[1]), response, noise)
+        noise = rng.standard_normal((wanted, DRAWS + cells), np.float32)
+        return Deviations(single(self.design.matrix), draws.reshape(count, -1, DRAWS), response, noise)

@@ -20,7 +20,7 @@ LEAST_DEVIATION = 0.02
 DEPARTURE_SHARE, SHARE_PER_CONSTANT = 0.25, 0.5
 # What a sceptic adds in square to a departure's deviations, for each Kind, and again in proportion to its constant.
 DOUBT = np.array([1.2, 0.2, 0.15, 0.03, 0.0])
-DOUBT_PER_CONSTANT = np.array([0, 0.5, 0.4, 0.0, 0.0])
+DOUBT_PER_CONSTANT = np.array([1, 0.5, 0.4, 0.0, 0.0])
 WIDE_CONSTANT = 2.0  # the deviation of a departure's constant while the likelihood's peak is found
 
 _DEVIATIONS = 1.3 ** np.arange(-6, 24)  # the grid that a constant's deviation is averaged over, in spreads
@@ -75,7 +75,8 @@ class ScalePrior:
 def scale_prior(blocks: Sequence[Block], constants: Sequence[float], departures: FloatArray) -> ScalePrior:
     """Blocks that share a predictor, a kind or a factor tend to be large together, so a small one learns from the rest.
 
-    The levels come first, with these deviations for their `constants`. `departures` has a rough value for each of the other predictors.
+    The levels come first, with these deviations for their `constants`.
+    `departures` has a rough value for each of the other predictors.
     """
     levels, count = len(constants), len(constants) + len(departures)
     kind = np.array([*(block.kind for block in blocks), Kind.CELL])

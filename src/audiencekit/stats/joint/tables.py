@@ -22,7 +22,7 @@ def logistic(log_odds: NDArray[Real]) -> NDArray[Real]:
 
 def logit(chance: FloatArray) -> FloatArray:
     inside = chance.clip(1e-15, 1 - 1e-15)
-    return np.log(inside / (1 - inside))
+    return np.asarray(np.log(inside / (1 - inside)))
 
 
 def variables_of(table: FloatArray) -> int:

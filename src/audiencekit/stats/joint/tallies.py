@@ -21,7 +21,7 @@ class Units:
 
 
 @dataclass(frozen=True)
-class Sample:
+class Tally:
     variables: tuple[int, ...]  # which of the model's variables each bit of its outcomes stands for
     counts: FloatArray  # cells × outcomes, in weights that add up to the effective sample size
     sizes: FloatArray  # the units with each outcome
