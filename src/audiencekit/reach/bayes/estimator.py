@@ -1,5 +1,6 @@
 """Each cell's share of every combination of media, from the joint model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,7 +13,7 @@ from audiencekit.reach.bayes.priors import Finding, Findings, Priors
 from audiencekit.reach.model.counts import ReachData
 from audiencekit.reach.model.estimate import Draws, Estimate
 from audiencekit.reach.model.groups import Groups
-from audiencekit.stats.arrays import FloatArray, IntArray
+from audiencekit.stats.arrays import FloatArray, IntArray, ratio
 from audiencekit.stats.joint.draws import TableDraws
 from audiencekit.stats.joint.posterior import Posterior
 
@@ -61,3 +62,10 @@ class _Draws(Draws):
     def means(self, groups: Groups, outcomes: int) -> FloatArray:
         with blas().limit(limits=1):
             return self.tables.means(groups.group, groups.cell, groups.weights, self.outcomes)
+
+    def weighted_means(self, groups: Groups, values: Callable[[IntArray], FloatArray]) -> FloatArray:
+        """Each outcome keeps the mix of cells that it is estimated to have, so no cell's draws are needed."""
+        shares = self.tables.tables[:, self.outcomes]
+        sums = groups.mean_draws(lambda cells: shares[cells, :, None] * values(cells), len(self.outcomes))
+        means: FloatArray = ratio(sums, groups.mean(shares)[:, :, None]).mT @ self.means(groups, len(self.outcomes))
+        return means

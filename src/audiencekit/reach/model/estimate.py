@@ -1,6 +1,7 @@
 """What every reach estimator returns. Tables, intervals and reports are written once, on this."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from audiencekit.reach.model.groups import Groups
@@ -17,6 +18,11 @@ class Draws(ABC):
     def means(self, groups: Groups, outcomes: int) -> FloatArray:
         """Groups × outcomes × draws."""
         return groups.mean_draws(self, outcomes)
+
+    def weighted_means(self, groups: Groups, values: Callable[[IntArray], FloatArray]) -> FloatArray:
+        """Groups × quantities × draws, from `values` of those in each outcome: cells × outcomes × quantities."""
+        width = max(values(groups.cell[:1]).shape)
+        return groups.mean_draws(lambda cells: values(cells).mT @ self(cells), width)
 
 
 @dataclass(frozen=True)

@@ -82,10 +82,10 @@ class Splitter:
         if (draws := fitted.draws) is None:
             return Sampled(estimate, None)
 
-        def quantity_draws(cells: IntArray) -> FloatArray:
-            return means[self._pool_of_cell[cells]].transpose(0, 2, 1) @ draws(cells)[:, 1:]
+        def values(cells: IntArray) -> FloatArray:
+            return np.pad(means[self._pool_of_cell[cells]], ((0, 0), (1, 0), (0, 0)))
 
-        return Sampled(estimate, groups.mean_draws(quantity_draws, max(self._outcomes, quantities.shape[1])))
+        return Sampled(estimate, draws.weighted_means(groups, values))
 
     def widened(self, split: Sampled, standard_error: FloatArray) -> Interval:
         """The fit's own uncertainty, and that of having only a sample of donors."""

@@ -11,7 +11,7 @@ from audiencekit.stats.joint.design import Block, CellDesign, Kind
 from audiencekit.stats.joint.gaussian import times
 from audiencekit.stats.joint.mode import find_mode
 from audiencekit.stats.joint.posterior import Posterior
-from audiencekit.stats.joint.prior import Belief, ScalePrior, scale_prior
+from audiencekit.stats.joint.prior import Belief, ScalePrior, pooled_beliefs, scale_prior
 from audiencekit.stats.joint.tables import bits, independent, indicators, logistic, raked, regression, subsets
 from audiencekit.stats.joint.tallies import Tally
 
@@ -137,4 +137,5 @@ def fit_pairs(
         own, by_bits = (values[units.outcome] - (tables @ values)[row] for values in (model.statistics, model.bits))
         values = (own - times(slope[row], by_bits)) * (units.weight / effect)[:, None]
         scores = Scores(design.matrix, units.cell, units.cluster, values, np.full(start.shape[1], clustering))
-    return Posterior(design, observed, mode, tuple(beliefs), scores)
+    pooled_with_others = pooled_beliefs(beliefs, *(values[levels:] for values in mode.constants()))
+    return Posterior(design, observed, mode, pooled_with_others, scores)

@@ -4,7 +4,7 @@ A predictor is a level, whose constant is unconstrained, or a departure from an 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,7 @@ DEPARTURE_SHARE, SHARE_PER_CONSTANT = 0.25, 0.5
 # What a sceptic adds in square to a departure's deviations, for each Kind, and again in proportion to its constant.
 DOUBT = np.array([1.2, 0.2, 0.15, 0.03, 0.0])
 DOUBT_PER_CONSTANT = np.array([1, 0.5, 0.4, 0.0, 0.0])
+KINSHIP = 0.5  # the usual deviation of like departures from their mean, and of that mean from zero
 WIDE_CONSTANT = 2.0  # the deviation of a departure's constant while the likelihood's peak is found
 
 _DEVIATIONS = 1.3 ** np.arange(-6, 24)  # the grid that a constant's deviation is averaged over, in spreads
@@ -51,6 +52,23 @@ class Belief:
         surprise = (estimate - self.mean) ** 2 / total + np.log(total)
         weights = weights * np.exp((surprise[weights > 0].min() - surprise).clip(max=0) / 2) / total
         return float(weights @ deviations**2 / weights.sum())
+
+
+def pooled_beliefs(beliefs: Sequence[Belief], estimates: FloatArray, error_variances: FloatArray) -> tuple[Belief, ...]:
+    """Each guess moved toward the mean of the other departures, as far as those agree.
+
+    Many departures of one sign can each be too small to see. Shrunk to nothing one by one, they would add up to a
+    large error.
+    """
+    weights = (1 - np.eye(len(beliefs))) / (error_variances + KINSHIP**2)
+    means = weights @ estimates / (weights.sum(1) + KINSHIP**-2)
+    excess = (estimates - means[:, None]) ** 2 - error_variances
+    between = np.vecdot(weights**2, excess).clip(0) / ((weights**2).sum(1) + KINSHIP**-4)
+    # The mean counts for little unless it stands clear of both the others' spread and its own error.
+    means *= means**2 / (means**2 + between + 1 / (weights.sum(1) + KINSHIP**-2))
+    return tuple(
+        belief if belief.measured else replace(belief, mean=mean) for belief, mean in zip(beliefs, means, strict=True)
+    )
 
 
 @dataclass(frozen=True)
