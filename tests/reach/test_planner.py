@@ -145,7 +145,7 @@ def test_intervals_of_small_groups_allow_for_donors_from_other_groups():
     population = population.with_columns(pl.when(pl.col("age") < "d").then(pl.col("tv") * 3).otherwise("tv"))
     truth = population.filter(pl.col("online") > 0).group_by("state").agg(truth=pl.mean("online"))
     covered = []
-    for start in range(0, 12_000, 3000):
+    for start in range(0, 90_000, 3000):
         found = ak.incremental_reach(population.slice(start, 3000), demographics=["age", "state"]).delivery("state")
         rows = found.filter(medium="online").join(truth, on="state")
         covered += rows["truth"].is_between(rows["average_frequency_low"], rows["average_frequency_high"]).to_list()

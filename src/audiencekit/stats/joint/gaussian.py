@@ -33,7 +33,7 @@ class CellEvidence:
 
     @classmethod
     def of(cls, precision: FloatArray, information: FloatArray, own_variance: FloatArray) -> "CellEvidence":
-        kept: FloatArray = np.linalg.inv(np.eye(len(own_variance)) + precision * own_variance)
+        kept = np.asarray(np.linalg.inv(np.eye(len(own_variance)) + precision * own_variance), float)
         return cls(kept @ precision, times(kept, information), own_variance)
 
     def own_terms(self, fitted: FloatArray) -> FloatArray:
