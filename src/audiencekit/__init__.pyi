@@ -4,6 +4,7 @@ from audiencekit import charts as charts
 from audiencekit.errors import InputError as InputError
 from audiencekit.reach.api import campaign_reach as campaign_reach
 from audiencekit.reach.api import incremental_reach as incremental_reach
+from audiencekit.reach.api import media_reach as media_reach
 from audiencekit.reach.inputs.shapes import Counted as Counted
 from audiencekit.reach.inputs.shapes import Logged as Logged
 from audiencekit.reach.inputs.shapes import Margins as Margins
@@ -11,6 +12,7 @@ from audiencekit.reach.paper.deir_options import DeirOptions as DeirOptions
 from audiencekit.reach.paper.panel_sizes import Plan as Plan
 from audiencekit.reach.paper.panel_sizes import plan_panels as plan_panels
 from audiencekit.reach.results.campaign_reach import CampaignReach as CampaignReach
+from audiencekit.reach.results.media_reach import MediaReach as MediaReach
 from audiencekit.reach.results.reach_fit import ReachFit as ReachFit
 from audiencekit.reach.study.api import reach_study as reach_study
 from audiencekit.reach.study.result import Study as Study

@@ -51,12 +51,12 @@ __all__ = [
 MOST_ROWS = 500
 
 
-def reach(result: ReachFit | CampaignReach, by: By = None, *, targets: Targets | None = None) -> Figure:
+def reach(result: ReachFit | CampaignReach[ReachFit], by: By = None, *, targets: Targets | None = None) -> Figure:
     """Those reached by TV only, by both media and online only."""
     return draw(_reach.split(*_rows(result, by, targets)))
 
 
-def incremental(result: ReachFit | CampaignReach, by: By = None, *, targets: Targets | None = None) -> Figure:
+def incremental(result: ReachFit | CampaignReach[ReachFit], by: By = None, *, targets: Targets | None = None) -> Figure:
     """Incremental reach with its intervals, for each group or campaign."""
     everyone = result.table()["incremental"][0] if isinstance(result, ReachFit) else None
     return draw(_reach.incremental(*_rows(result, by, targets), everyone))
@@ -114,7 +114,9 @@ def _one(fit: ReachFit) -> ReachFit:
     return fit
 
 
-def _rows(result: ReachFit | CampaignReach, by: By, targets: Targets | None) -> tuple[pl.DataFrame, list[str]]:
+def _rows(
+    result: ReachFit | CampaignReach[ReachFit], by: By, targets: Targets | None
+) -> tuple[pl.DataFrame, list[str]]:
     table = result.table(by, targets=targets).drop_nulls("incremental")
     if len(table) > MOST_ROWS:
         raise InputError(f"A chart takes at most {MOST_ROWS} rows, not {len(table):,}. Choose a coarser breakdown.")

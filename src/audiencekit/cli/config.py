@@ -8,7 +8,9 @@ from cyclopts.config import Dict
 
 from audiencekit.errors import InputError, listed, near_match
 
-_MAPPINGS = ("order", "column", "renamed", "final-week", "final_week")  # options that may be TOML tables
+# The options that may be TOML tables.
+_MAPPINGS = {"order", "column", "renamed", "final-week", "media", "reach", "spend", "source-log", "source-counts"}
+_MAPPINGS |= {name.replace("-", "_") for name in _MAPPINGS}
 
 
 def read_config(path: Path, command: str, commands: Sequence[str]) -> Dict:
@@ -20,7 +22,8 @@ def read_config(path: Path, command: str, commands: Sequence[str]) -> Dict:
     except ValueError as error:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
     names = [name for name in commands if not name.startswith("-")]
-    tables = {name: table for name, table in keys.items() if isinstance(table, dict) and name not in _MAPPINGS}
+    options_only = _MAPPINGS - set(names)
+    tables = {name: table for name, table in keys.items() if isinstance(table, dict) and name not in options_only}
     for name in tables.keys() - set(names):
         raise InputError(
             f"{path} has a table [{name}], which is no command.{near_match(name, names)} Use: {listed(names)}."
@@ -37,6 +40,8 @@ def _as_typed(name: str, value: object, command: str) -> object:
     """Options may be written as in Python: by = [["age", "gender"]] and order = {income = ["low", "high"]}."""
     if name == "by" and isinstance(value, list):
         return [_joined(by, "+" if command == "issues" else ",") for by in value]
+    if name in ("source-log", "source_log") and isinstance(value, dict):
+        return [f"{key}={log}" for key, logs in value.items() for log in (logs if isinstance(logs, list) else [logs])]
     if name in _MAPPINGS and isinstance(value, dict):
         return [f"{key}={_joined(part, '|')}" for key, part in value.items()]
     return value

@@ -85,37 +85,65 @@ class LogOptions:
     """What looks like a fault in a log but is meant: repeats, outsiders, no-rows or similar-names."""
     counted: bool = False
     """ONLINE-PANEL is already counted: demographics, people and reached."""
+    source_log: list[str] | None = None
+    """A further source as a roster and its log: roster.csv=log.csv. Repeat it for more sources or more logs."""
+    source_counts: list[str] | None = None
+    """A further source of one medium that is already counted: meta=counts.csv. Repeat it for more."""
 
-    def panels(self, panel: Path, online_panel: Path | None, reading: Reading) -> "tuple[PanelLike, SourceLike | None]":
+    def sources(self, panel: Path, paths: list[Path], reading: Reading) -> "tuple[PanelLike, list[SourceLike]]":
         from audiencekit.reach.inputs.shapes import Counted, Logged
 
         for faulty, problem in (
             (
-                (self.person or self.ignore or self.allow) and not (self.log or self.online_log),
-                "--person, --ignore and --allow apply only with --log or --online-log.",
+                (self.person or self.ignore or self.allow) and not (self.log or self.online_log or self.source_log),
+                "--person, --ignore and --allow apply only with --log, --online-log or --source-log.",
             ),
             (self.minimum_days and not self.log, "--minimum-days applies only with --log."),
             (self.period_days is not None and not self.minimum_days, "--period-days applies only with --minimum-days."),
-            ((self.online_log or self.counted) and not online_panel, "Give the online panel's file after the panel's."),
+            ((self.online_log or self.counted) and not paths, "Give the online panel's file after the panel's."),
             (self.online_log and self.counted, "Give either --online-log or --counted, not both."),
+            (
+                (self.online_log or self.counted) and len(paths) > 1,
+                "With several sources, use --source-log ROSTER=LOG or --source-counts MEDIUM=FILE.",
+            ),
         ):
             if faulty:
                 raise InputError(problem)
-        shared: dict[str, Any] = {
-            "person": self.person or "person",
-            "ignore": names(self.ignore),
-            "allow": names(self.allow),
-        }
-        first: PanelLike = reading.source(panel)
-        second: SourceLike | None = reading.source(online_panel)
-        if self.log:
-            logs, least = [reading.source(path) for path in self.log], share("--minimum-days", self.minimum_days)
-            first = Logged(reading.source(panel), logs, minimum_days=least, period_days=self.period_days, **shared)
-        if online_panel and self.online_log:
-            second = Logged(reading.source(online_panel), [reading.source(path) for path in self.online_log], **shared)
-        if online_panel and self.counted:
-            second = Counted(reading.source(online_panel))
-        return first, second
+
+        def logged(roster: Path, logs: list[Path], **own: Any) -> Logged:
+            own |= {"person": self.person or "person", "ignore": names(self.ignore), "allow": names(self.allow)}
+            return Logged(reading.source(roster), [reading.source(log) for log in logs], **own)
+
+        logs = {paths[0]: [*self.online_log]} if self.online_log else {}
+        for roster, log in _pairs("--source-log", self.source_log, "roster.csv=log.csv"):
+            logs.setdefault(Path(roster), []).append(log)
+        counts: list[tuple[str | None, Path]] = [(None, paths[0])] if self.counted else []
+        counts += _pairs("--source-counts", self.source_counts, "meta=counts.csv")
+        shaped = {*logs, *(path for _, path in counts)}
+        further: list[SourceLike] = [reading.source(path) for path in paths if path not in shaped]
+        further += [logged(*each) for each in logs.items()]
+        further += [Counted(reading.source(path), medium=medium) for medium, path in counts]
+        if not self.log:
+            return reading.source(panel), further
+        least = share("--minimum-days", self.minimum_days)
+        return logged(panel, self.log, minimum_days=least, period_days=self.period_days), further
+
+    def panels(self, panel: Path, online_panel: Path | None, reading: Reading) -> "tuple[PanelLike, SourceLike | None]":
+        first, further = self.sources(panel, [online_panel] if online_panel else [], reading)
+        return first, lone_source(further)
+
+
+def lone_source(further: "list[SourceLike]") -> "SourceLike | None":
+    if len(further) > 1:
+        raise InputError("Several further sources need audiencekit reach with --media, as in --media tv,online.")
+    return next(iter(further), None)
+
+
+def _pairs(option: str, values: list[str] | None, example: str) -> list[tuple[str, Path]]:
+    pairs = [value.partition("=")[::2] for value in values or ()]
+    if not all(map(all, pairs)):
+        raise InputError(f"{option} takes two things with = between them, as in {example}.")
+    return [(name.strip(), Path(path.strip())) for name, path in pairs]
 
 
 def _stated_order(text: str) -> tuple[str, list[str]]:

@@ -6,13 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from audiencekit.cli.media import by_medium, named_media
+from audiencekit.cli.numbers import typed_number
 from audiencekit.cli.options import Intervals, Output, Reading, Seed, deliver, names, share
-from audiencekit.cli.panels import LogOptions, PanelOptions
+from audiencekit.cli.panels import LogOptions, PanelOptions, lone_source
 from audiencekit.errors import InputError
 from audiencekit.reach.present.tables import TABLES
 
 if TYPE_CHECKING:
+    from audiencekit.reach.adjust.official import Official
     from audiencekit.reach.paper.deir_options import DeirOptions
+    from audiencekit.report.result import Result
 
     TableName = str
 else:
@@ -23,7 +27,7 @@ else:
 @dataclass(frozen=True, kw_only=True)
 class MethodOptions:
     method: Literal["bayes", "deir", "panel_only", "fusion", "odds_ratio_fusion"] = "bayes"
-    """The estimator."""
+    """The estimator. All but bayes are the paper's, for two media."""
     data_sets: list[str] | None = None
     """For deir, the imputed data sets beside D0 (default: D2,D3)."""
     resample_online: bool = False
@@ -46,6 +50,10 @@ class CampaignOptions:
     campaign: list[str] | None = None
     """A campaign to run, of a log's or a pattern's (default: all). Repeat it for more. With one pair of columns, the
     name that the report shows."""
+    reach: list[str] | None = None
+    """Official reach to match, by medium: tv=68%,youtube=0.21."""
+    spend: list[str] | None = None
+    """What each medium cost: tv=9e6,youtube=600000."""
     tv_reach: str | None = None
     """The official TV reach to match, as 0.68 or 68%."""
     tv_spend: float | None = None
@@ -53,7 +61,14 @@ class CampaignOptions:
     online_spend: float | None = None
     """What online cost."""
     figures: Path | None = None
-    """For many campaigns, a table with campaign and any of tv_reach, tv_spend and online_spend."""
+    """For many campaigns, a table with campaign and any medium's figures, in columns such as tv_reach and tv_spend."""
+
+    def official(self) -> "Official":
+        from audiencekit.reach.adjust.official import Official
+
+        reach = by_medium("--reach", self.reach, share, tv=share("--tv-reach", self.tv_reach))
+        spend = by_medium("--spend", self.spend, typed_number, tv=self.tv_spend, online=self.online_spend)
+        return Official.of(reach, spend)
 
 
 @Parameter(name="*", group="Output")
@@ -74,9 +89,20 @@ class ViewOptions:
 
 
 def reach(
-    panel: Annotated[Path, Parameter(help="The single-source panel: demographics, TV and online.")],
-    online_panel: Annotated[Path | None, Parameter(help="The larger panel: demographics and online.")] = None,
+    panel: Annotated[Path, Parameter(help="The single-source panel: demographics and every medium.")],
+    sources: Annotated[
+        list[Path] | None,
+        Parameter(alias="--online-panel", help="Larger panels, each with demographics and some of the media."),
+    ] = None,
     *,
+    media: Annotated[
+        list[str] | None,
+        Parameter(
+            help="Columns or log values, each adding to those before it: tv,youtube,meta. To name or merge them, "
+            "tv,online=youtube+meta. Without it the media are --tv and --online.",
+            group="Panels",
+        ),
+    ] = None,
     panels: PanelOptions,
     logs: LogOptions = LogOptions(),
     campaigns: CampaignOptions = CampaignOptions(),
@@ -87,10 +113,13 @@ def reach(
     output: Output = None,
     reading: Reading = Reading(),
 ) -> None:
-    """Who an online campaign reached that TV did not."""
-    from audiencekit.reach.api import one_or_many
+    """Who each medium of a campaign reached, and what it added to the others."""
     from audiencekit.reach.fitting import Settings
+    from audiencekit.reach.inputs.many_media import read_media
     from audiencekit.reach.inputs.two_media import read_two_media
+    from audiencekit.reach.results.media_reach import MediaReach
+    from audiencekit.reach.results.reach_fit import ReachFit
+    from audiencekit.reach.running import one_or_many
     from audiencekit.report.view import View
 
     shown = View.checked(
@@ -103,10 +132,16 @@ def reach(
     )
     settings = Settings.of(method.chosen(), intervals, seed)
     options = panels.options(reading, logs)
-    read = read_two_media(*logs.panels(panel, online_panel, reading), options, *panels.media(), campaigns.campaign)
-    own = {"tv_spend": campaigns.tv_spend, "online_spend": campaigns.online_spend}
-    result = one_or_many(
-        read, settings, reading.source(campaigns.figures), {"tv_reach": share("--tv-reach", campaigns.tv_reach), **own}
-    )
+    first, further = logs.sources(panel, sources or [], reading)
+    figures, official = reading.source(campaigns.figures), campaigns.official()
+    result: Result
+    if media:
+        if panels.tv or panels.online:
+            raise InputError("Give either --media, or --tv and --online.")
+        read = read_media(first, further, options, named_media(media), campaigns.campaign)
+        result = one_or_many(MediaReach, read, settings, figures, official)
+    else:
+        read = read_two_media(first, lone_source(further), options, *panels.media(), campaigns.campaign)
+        result = one_or_many(ReachFit, read, settings, figures, official)
     reading.require_used(result.record)
     deliver(result, output, view=shown)

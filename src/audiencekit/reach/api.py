@@ -1,24 +1,59 @@
-"""The two ways in: one campaign, or many on the same panels."""
+"""The ways in: one campaign in any media, one in TV and online, or many on the same panels."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack, overload
 
-from audiencekit.errors import InputError, near_match
-from audiencekit.progress import track
+from audiencekit.errors import InputError
 from audiencekit.reach.adjust.official import Official
 from audiencekit.reach.fitting import Settings
-from audiencekit.reach.inputs.panels import Panels
+from audiencekit.reach.inputs.many_media import MediaLike, Sources, read_media
 from audiencekit.reach.inputs.request import Names, PanelOptions
-from audiencekit.reach.inputs.shapes import PanelLike, SourceLike
+from audiencekit.reach.inputs.shapes import PanelLike, SourceLike, several
 from audiencekit.reach.inputs.two_media import read_two_media
 from audiencekit.reach.methods import MethodLike
 from audiencekit.reach.results.campaign_reach import CampaignReach
+from audiencekit.reach.results.media_reach import MediaReach
 from audiencekit.reach.results.reach_fit import ReachFit
-from audiencekit.record import Record
-from audiencekit.tables import TableLike, level_key, read_table
+from audiencekit.reach.running import fit_each
+from audiencekit.tables import TableLike
 
-FIGURES = ("tv_reach", "tv_spend", "online_spend")
+
+def media_reach(
+    panel: PanelLike,
+    sources: Sources = None,
+    *,
+    media: MediaLike,
+    campaign: str | None = None,
+    method: MethodLike = "bayes",
+    intervals: bool = True,
+    seed: int = 0,
+    reach: Mapping[str, float] | None = None,
+    spend: Mapping[str, float] | None = None,
+    **options: Unpack[PanelOptions],
+) -> MediaReach:
+    """Estimate each medium's reach, what it adds to the others, and their net reach.
+
+    `demographics`, which is required, and the other arguments are those of `incremental_reach`.
+
+    Args:
+        panel: The single-source panel, which measures every medium.
+        sources: Further panels, logs or counts. Each measures the media that it has columns or log rows for.
+        media: Columns, or values of a log's `medium`, in the order in which each adds to those before it.
+            A mapping names them or merges several: {"tv": "tv", "online": ["youtube", "meta"]}.
+        method: The paper's methods take two media, and one further source of the second.
+        reach: Any medium's official reach, as a share, for the estimate to match.
+        spend: What any medium cost, for `cost()`.
+
+    Example:
+        >>> import audiencekit as ak
+        >>> media = {"tv": "tv_chrome", "online": "online_chrome"}
+        >>> fit = ak.media_reach("panel.csv", ["online.csv"], media=media, demographics="age")
+        >>> fit.table()["medium"].to_list()
+        ['tv', 'online']
+    """
+    settings, official = Settings.of(method, intervals, seed), Official.of(reach or {}, spend or {})
+    panels = read_media(panel, sources, options, media, campaign, many=False)
+    return MediaReach.of(panels.campaign(panels.campaigns[0]), settings, official)
 
 
 def incremental_reach(
@@ -36,7 +71,7 @@ def incremental_reach(
     online_spend: float | None = None,
     **options: Unpack[PanelOptions],
 ) -> ReachFit:
-    """Estimate who an online campaign reached that TV did not.
+    """Estimate who an online campaign reached that TV did not. It is `media_reach` for two media.
 
     Args:
         panel: The single-source panel, with demographics and both exposures.
@@ -64,33 +99,47 @@ def incremental_reach(
         >>> fit.table(by="gender")["gender"].to_list()
         ['female', 'male']
     """
-    settings, official = Settings.of(method, intervals, seed), _official(tv_reach, tv_spend, online_spend)
+    settings = Settings.of(method, intervals, seed)
+    official = Official.of({"tv": tv_reach}, {"tv": tv_spend, "online": online_spend})
     panels = read_two_media(panel, online_panel, options, tv, online, campaign, many=False)
     return ReachFit.of(panels.campaign(panels.campaigns[0]), settings, official)
 
 
+@overload
 def campaign_reach(
+    panel: PanelLike, online_panel: Sources = None, *, media: MediaLike, **options: Any
+) -> CampaignReach[MediaReach]: ...
+@overload
+def campaign_reach(
+    panel: PanelLike, online_panel: SourceLike | None = None, *, media: None = None, **options: Any
+) -> CampaignReach[ReachFit]: ...
+def campaign_reach(  # type: ignore[misc]  # the overloads leave the options to this signature
     panel: PanelLike,
-    online_panel: SourceLike | None = None,
+    online_panel: Sources = None,
     *,
     tv: Names = "tv",
     online: Names = "online",
+    media: MediaLike | None = None,
+    sources: Sources = None,
     campaigns: Names | None = None,
     method: MethodLike = "bayes",
     intervals: bool = True,
     seed: int = 0,
     figures: TableLike | None = None,
     **options: Unpack[PanelOptions],
-) -> CampaignReach:
-    """Estimate many campaigns from one reading of the panels. Each gets what `incremental_reach` would give it.
+) -> CampaignReach[Any]:
+    """Estimate many campaigns from one reading of the panels.
 
-    The other arguments are those of `incremental_reach`.
+    Each gets what `incremental_reach` would give it or, with `media`, what `media_reach` would. The other arguments
+    are theirs.
 
     Args:
         tv: A column for each campaign, one for them all, or a pattern such as "tv_*". With a log, its medium.
         online: A column for each campaign, or a pattern such as "online_*". With a log, its medium.
+        media: In place of those two, any media, as patterns such as "youtube_*" or as values of a log.
+        sources: With `media`, the further sources. They may also come second, in place of the online panel.
         campaigns: The ones to run. By default, all.
-        figures: A table with `campaign` and any of `tv_reach`, `tv_spend` and `online_spend`.
+        figures: A table with `campaign`, and any medium's official figures and spend, as in `tv_reach` and `tv_spend`.
 
     Example:
         >>> import audiencekit as ak
@@ -99,60 +148,12 @@ def campaign_reach(
         ['soap1', 'soap2', 'soap3', 'beer', 'salt', 'chrome']
     """
     settings = Settings.of(method, intervals, seed)
-    return _fit_each(read_two_media(panel, online_panel, options, tv, online, campaigns), settings, figures)
-
-
-def one_or_many(
-    panels: Panels, settings: Settings, figures: TableLike | None, own: Mapping[str, float | None]
-) -> ReachFit | CampaignReach:
-    """A lone campaign's fit, which may have its `own` FIGURES, or the fits of however many more the panels hold."""
-    if len(panels.campaigns) == 1 and figures is None:
-        return ReachFit.of(panels.campaign(panels.campaigns[0]), settings, _official(**own))
-    if any(value is not None for value in own.values()):
-        raise InputError("--tv-reach and the spend options are for one --campaign. For many, give --figures alone.")
-    many = _fit_each(panels, settings, figures)
-    if len(panels.campaigns) > 1:
-        return many
-    (fit,) = many.values()
-    return replace(fit, record=replace(fit.record, inputs=many.record.inputs))
-
-
-def _fit_each(panels: Panels, settings: Settings, figures: TableLike | None) -> CampaignReach:
-    known, read = ({}, Record()) if figures is None else _read_figures(figures, panels)
-    fits, failures = {}, {}
-    for name in track(panels.campaigns, "Campaigns", len(panels.campaigns)):
-        label = panels.label(name)
-        try:
-            campaign = replace(panels.campaign(name), name=label)
-            fits[label] = ReachFit.of(campaign, settings, _official(*known.get(level_key(label), ())))
-        except InputError as error:
-            failures[label] = str(error)
-    warnings = tuple(f'Campaign "{name}" failed: {reason}' for name, reason in failures.items())
-    if not fits:
-        raise InputError(warnings[0] + (" So did every other." if len(warnings) > 1 else ""))
-    return CampaignReach(fits, failures, panels.record + read + settings.record + Record(warnings=warnings))
-
-
-def _official(
-    tv_reach: float | None = None, tv_spend: float | None = None, online_spend: float | None = None
-) -> Official:
-    return Official.of({"tv": tv_reach}, {"tv": tv_spend, "online": online_spend})
-
-
-def _read_figures(source: TableLike, panels: Panels) -> tuple[Mapping[str, tuple[float | None, ...]], Record]:
-    table = read_table(source, "the campaign figures", ["campaign"], FIGURES)
-    if not any(map(table.has, FIGURES)):
-        raise InputError(f"{table.name} has none of the columns {', '.join(FIGURES)}. Add at least one.")
-    values = [
-        (table.shares(name) if name == "tv_reach" else table.numbers(name)) if table.has(name) else [None] * len(table)
-        for name in FIGURES
-    ]
-    names = panels.exposures.found
-    figures: dict[str, tuple[float | None, ...]] = {}
-    for row, (name, *own) in enumerate(zip(table.text("campaign", required=True), *values, strict=True)):
-        if level_key(name) in figures:
-            table.refuse("campaign", row, "It is listed twice. Keep one row for each campaign.")
-        if level_key(name) not in map(level_key, names):
-            table.refuse("campaign", row, f"The panel has no such campaign.{near_match(name, names)} Use one spelling.")
-        figures[level_key(name)] = tuple(own)
-    return figures, table.record
+    further = [source for given in (online_panel, sources) if given is not None for source in several(given)]
+    if media is not None:
+        if (tv, online) != ("tv", "online"):
+            raise InputError("Give either media, or tv and online.")
+        return fit_each(MediaReach, read_media(panel, further, options, media, campaigns), settings, figures)
+    if len(further) > 1:
+        raise InputError('Several further sources need media, such as media=["tv_*", "online_*"].')
+    panels = read_two_media(panel, next(iter(further), None), options, tv, online, campaigns)
+    return fit_each(ReachFit, panels, settings, figures)

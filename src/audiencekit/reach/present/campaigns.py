@@ -37,7 +37,7 @@ _FEW_CHARTS = "With this many campaigns, each has one chart. The workbook has th
 _OWN_OPTIONS = ("tv_reach", "tv_spend", "online_spend")
 
 
-class ManyCampaigns(ReachPresenter[CampaignReach]):
+class ManyCampaigns(ReachPresenter[CampaignReach[ReachFit]]):
     """A failed campaign's refusal may quote a respondent's ID, so it stays out of everything that is saved."""
 
     leading = (CAMPAIGN,)

@@ -23,7 +23,7 @@ def _between_targets(fit: "ReachFit", by: Breakdown, targets: Any) -> "pl.DataFr
     return fit.difference(*targets)
 
 
-def _between_campaigns(result: "CampaignReach", by: Breakdown, targets: Any) -> "pl.DataFrame":
+def _between_campaigns(result: "CampaignReach[ReachFit]", by: Breakdown, targets: Any) -> "pl.DataFrame":
     if len(campaigns := [*result.fits, *result.failures]) != 2:
         raise InputError(f"A difference needs two campaigns, not {len(campaigns)}. Choose them with --campaign.")
     return result.difference(campaigns[0], campaigns[1], by, targets=targets)

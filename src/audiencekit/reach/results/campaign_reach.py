@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 import polars as pl
 
 from audiencekit.errors import InputError, listed, near_match
 from audiencekit.reach.model.groups import By
-from audiencekit.reach.model.pair import REACHED, as_pair
 from audiencekit.reach.model.targets import Targets
 from audiencekit.reach.results.differences import between_campaigns
-from audiencekit.reach.results.reach_fit import ReachFit
+from audiencekit.reach.results.fit import Fit
 from audiencekit.record import Record
 from audiencekit.report.result import Result
 from audiencekit.tables import level_key
+
+F = TypeVar("F", bound=Fit)
 
 
 class _NoFitError(InputError, KeyError):
@@ -23,15 +25,18 @@ class _NoFitError(InputError, KeyError):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CampaignReach(Result, Mapping[str, ReachFit]):
+class CampaignReach(Result, Mapping[str, F]):
     """Each campaign's fit, by name, and the reason for each one that has none."""
 
-    fits: Mapping[str, ReachFit]
+    fits: Mapping[str, F]
     failures: Mapping[str, str]
     record: Record
-    presented_by = "audiencekit.reach.present.campaigns:ManyCampaigns"
 
-    def __getitem__(self, campaign: str) -> ReachFit:
+    @property
+    def presented_by(self) -> str:  # type: ignore[override]
+        return next(iter(self.fits.values())).many_presented_by
+
+    def __getitem__(self, campaign: str) -> F:
         for name in (*self.fits, *self.failures):
             if level_key(name) == level_key(str(campaign)):
                 if name in self.failures:
@@ -48,21 +53,10 @@ class CampaignReach(Result, Mapping[str, ReachFit]):
         return len(self.fits)
 
     def table(self, by: By = None, *, targets: Targets | None = None) -> pl.DataFrame:
-        """Every campaign's reach table, with the online panel's own reach. A failed one has just its flag."""
-
-        def rows(fit: ReachFit) -> pl.DataFrame:
-            groups = fit.groups(by, targets)
-            weight = as_pair(fit.campaign.data).online_counts.weight
-            direct = pl.Series(groups.total(weight[:, REACHED])) / pl.Series(groups.total(weight.sum(1)))
-            table = fit.table(by, targets=targets)
-            return table.insert_column(
-                table.get_column_index("panelists"), direct.fill_nan(None).alias("online_panel_reach")
-            )
-
+        """Every campaign's reach table. A failed one has just its flag."""
+        rows = self.each(lambda fit: fit.table_among_many(by, targets))
         failed = {"campaign": list(self.failures), "flag": [f"failed: {why}" for why in self.failures.values()]}
-        return pl.concat(
-            [self.each(rows), pl.DataFrame(failed, schema=dict.fromkeys(failed, pl.String))], how="diagonal"
-        )
+        return pl.concat([rows, pl.DataFrame(failed, schema=dict.fromkeys(failed, pl.String))], how="diagonal")
 
     def difference(self, first: str, second: str, by: By = None, *, targets: Targets | None = None) -> pl.DataFrame:
         """Each figure of the first campaign less the second's, with an interval that allows for their shared panel."""
@@ -74,7 +68,7 @@ class CampaignReach(Result, Mapping[str, ReachFit]):
             *one.labelled_figures(),
         )
 
-    def each(self, table: Callable[[ReachFit], pl.DataFrame]) -> pl.DataFrame:
+    def each(self, table: Callable[[F], pl.DataFrame]) -> pl.DataFrame:
         """One table from every fit, stacked under a `campaign` column: `each(lambda fit: fit.frequency())`."""
         tables = {name: table(fit) for name, fit in self.fits.items()}
         if any("campaign" in rows.columns for rows in tables.values()):

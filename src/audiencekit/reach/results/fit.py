@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 import polars as pl
@@ -22,6 +22,7 @@ from audiencekit.reach.planner.steps import Steps, exposure_steps, weekly_steps
 from audiencekit.reach.results.diagnostics import Diagnostics
 from audiencekit.reach.results.differences import between_targets
 from audiencekit.record import Record
+from audiencekit.report.result import Result
 
 # These load SciPy, so they are imported by the methods that need them.
 if TYPE_CHECKING:
@@ -29,12 +30,13 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(ABC):
+class Fit(Result, ABC):
     campaign: Campaign
     settings: Settings
     official: Official
     tabulator: Tabulator
     record: Record
+    many_presented_by: ClassVar[str]  # as `presented_by`, for many such campaigns
 
     @classmethod
     def of(cls, campaign: Campaign, settings: Settings, official: Official) -> Self:
@@ -42,9 +44,25 @@ class Fit(ABC):
         record = campaign.record + settings.record + Record.of_options(campaign=campaign.name) + adjusted
         return cls(campaign, settings, official, Tabulator(campaign.data, estimate), record)
 
+    @classmethod
+    def figures(cls, media: Sequence[str]) -> dict[str, tuple[str, str]]:
+        """The columns that a table of campaigns' official figures may have, each with its kind and medium."""
+        return {f"{medium}_{kind.name}": (kind.name, medium) for kind in fields(Official) for medium in media}
+
     @property
     def method(self) -> Method:
         return self.settings.method
+
+    @property
+    def media(self) -> tuple[str, ...]:
+        return self.campaign.data.media
+
+    @abstractmethod
+    def table(self, by: By = None, *, targets: Targets | None = None) -> pl.DataFrame:
+        """The main figures."""
+
+    def table_among_many(self, by: By, targets: Targets | None) -> pl.DataFrame:
+        return self.table(by, targets=targets)
 
     def difference(self, first: Target, second: Target) -> pl.DataFrame:
         """Each figure in the first target less the same in the second, with its interval."""

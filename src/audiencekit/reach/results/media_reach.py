@@ -18,11 +18,19 @@ COST_KINDS: tuple[Kind, ...] = ("reach", "incremental")
 
 
 class MediaReach(Fit):
-    """One campaign's reach in each of its media. `by` and `targets` are as for `ReachFit`."""
+    """One campaign's reach in each of its media. `by` and `targets` are as for `ReachFit`.
 
-    @property
-    def media(self) -> tuple[str, ...]:
-        return self.campaign.data.media
+    Example:
+        >>> import audiencekit as ak, polars as pl
+        >>> exposures = {"tv": [1, 0, 0] * 200, "radio": [1, 0, 0, 0, 0] * 120, "press": [1, 0] * 300}
+        >>> panel = pl.DataFrame({"age": ["18-34"] * 300 + ["35+"] * 300, **exposures})
+        >>> fit = ak.media_reach(panel, media=["tv", "radio", "press"], demographics="age")
+        >>> fit.table()["net"].round(1).to_list()
+        [0.3, 0.5, 0.7]
+    """
+
+    presented_by = "audiencekit.reach.present.campaign:OneCampaign"
+    many_presented_by = "audiencekit.reach.present.campaigns:ManyCampaigns"
 
     def table(self, by: By = None, *, targets: Targets | None = None) -> pl.DataFrame:
         """Each medium's reach, as shares and people, with 95% intervals.

@@ -14,14 +14,13 @@ from audiencekit.reach.methods import METHODS
 from audiencekit.reach.model.groups import By, Column, Groups
 from audiencekit.reach.model.method import Method
 from audiencekit.reach.model.outcomes import Figure
-from audiencekit.reach.model.pair import FIGURES, ONLINE, TV
+from audiencekit.reach.model.pair import FIGURES, ONLINE, REACHED, TV, as_pair
 from audiencekit.reach.model.tabulator import Tabulator
 from audiencekit.reach.model.targets import Targets
 from audiencekit.reach.planner.steps import Steps
 from audiencekit.reach.results.comparison import comparison_table
 from audiencekit.reach.results.fit import Fit
 from audiencekit.reach.results.pair_table import pair_rows
-from audiencekit.report.result import Result
 
 if TYPE_CHECKING:
     from audiencekit.reach.paper.trees.working import DeirWorking
@@ -31,7 +30,7 @@ class _NotDeirError(InputError, AttributeError):
     """A refusal that `hasattr` understands too."""
 
 
-class ReachFit(Fit, Result):
+class ReachFit(Fit):
     """One campaign's reach. Every table has a row for everyone, or for each group of `by` within each of `targets`.
 
     A target is text such as "women 25-54: gender=female, age=25-54", or a mapping from demographics to
@@ -47,10 +46,23 @@ class ReachFit(Fit, Result):
     """
 
     presented_by = "audiencekit.reach.present.campaign:OneCampaign"
+    many_presented_by = "audiencekit.reach.present.campaigns:ManyCampaigns"
+
+    @classmethod
+    def figures(cls, media: Sequence[str]) -> dict[str, tuple[str, str]]:
+        """Online's reach is what this view is there to estimate."""
+        return {name: figure for name, figure in super().figures(media).items() if name != "online_reach"}
 
     def table(self, by: By = None, *, targets: Targets | None = None) -> pl.DataFrame:
         """Incremental, TV, online, both, TV-only and net reach, as shares and people, with 95% intervals."""
         return self._table(by, targets, partial(pair_rows, self.tabulator))
+
+    def table_among_many(self, by: By, targets: Targets | None) -> pl.DataFrame:
+        """With the online panel's own reach, as in the paper's Table 2.1."""
+        groups, table = self.groups(by, targets), self.table(by, targets=targets)
+        weight = as_pair(self.campaign.data).online_counts.weight
+        direct = pl.Series(groups.total(weight[:, REACHED])) / pl.Series(groups.total(weight.sum(1)))
+        return table.insert_column(table.columns.index("panelists"), direct.fill_nan(None).alias("online_panel_reach"))
 
     def compare(self, by: By = None, *, targets: Targets | None = None) -> pl.DataFrame:
         """Incremental reach by every method, beside the direct count, random duplication and the other closed forms."""

@@ -1,0 +1,69 @@
+"""From panels that have been read to one campaign's fit or many, each with its official figures."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from audiencekit.errors import InputError, listed, near_match
+from audiencekit.progress import track
+from audiencekit.reach.adjust.official import Official
+from audiencekit.reach.fitting import Settings
+from audiencekit.reach.inputs.panels import Panels
+from audiencekit.reach.results.campaign_reach import CampaignReach, F
+from audiencekit.record import Record
+from audiencekit.tables import TableLike, level_key, read_table
+
+
+def one_or_many(
+    kind: type[F], panels: Panels, settings: Settings, figures: TableLike | None, own: Official
+) -> F | CampaignReach[F]:
+    """A lone campaign's fit, which may have its `own` figures, or the fits of however many more the panels hold."""
+    if len(panels.campaigns) == 1 and figures is None:
+        return kind.of(panels.campaign(panels.campaigns[0]), settings, own)
+    if own != Official():
+        raise InputError("Official figures and spend are for one --campaign. For many, give --figures alone.")
+    many = fit_each(kind, panels, settings, figures)
+    if len(panels.campaigns) > 1:
+        return many
+    (fit,) = many.values()
+    return replace(fit, record=replace(fit.record, inputs=many.record.inputs))
+
+
+def fit_each(kind: type[F], panels: Panels, settings: Settings, figures: TableLike | None) -> CampaignReach[F]:
+    known, read = ({}, Record()) if figures is None else _read_figures(figures, panels, kind.figures(panels.media))
+    fits, failures = {}, {}
+    for name in track(panels.campaigns, "Campaigns", len(panels.campaigns)):
+        label = panels.label(name)
+        try:
+            campaign = replace(panels.campaign(name), name=label)
+            fits[label] = kind.of(campaign, settings, Official(**known.get(level_key(label), {})))
+        except InputError as error:
+            failures[label] = str(error)
+    warnings = tuple(f'Campaign "{name}" failed: {reason}' for name, reason in failures.items())
+    if not fits:
+        raise InputError(warnings[0] + (" So did every other." if len(warnings) > 1 else ""))
+    return CampaignReach(fits, failures, panels.record + read + settings.record + Record(warnings=warnings))
+
+
+def _read_figures(
+    source: TableLike, panels: Panels, offered: Mapping[str, tuple[str, str]]
+) -> tuple[dict[str, dict[str, dict[str, float]]], Record]:
+    """Each campaign's figures, by kind and medium."""
+    table = read_table(source, "the campaign figures", ["campaign"], list(offered))
+    columns = {
+        offered[name]: table.shares(name) if offered[name][0] == "reach" else table.numbers(name)
+        for name in filter(table.has, offered)
+    }
+    if not columns:
+        raise InputError(f"{table.name} has none of the columns {listed(offered)}. Add at least one.")
+    names = panels.exposures.found
+    figures: dict[str, dict[str, dict[str, float]]] = {}
+    for row, name in enumerate(table.text("campaign", required=True)):
+        if level_key(name) in figures:
+            table.refuse("campaign", row, "It is listed twice. Keep one row for each campaign.")
+        if level_key(name) not in map(level_key, names):
+            table.refuse("campaign", row, f"The panel has no such campaign.{near_match(name, names)} Use one spelling.")
+        own = figures[level_key(name)] = {}
+        for (kind, medium), values in columns.items():
+            if values[row] is not None:
+                own.setdefault(kind, {})[medium] = values[row]
+    return figures, table.record
