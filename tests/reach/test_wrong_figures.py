@@ -102,6 +102,14 @@ REFUSED = [
     ('"Spring_"', logged_online(where(ONLINE_LOG, row % 3 == 0, campaign="Spring_"))),
     ("no online rows.*Digital push", logged(where(LOG, IS_ONLINE, campaign="Digital push"))),
     ('slip for "female"', {"panel": where(PANEL, row < 9, gender="femlae"), "census": None}),
+    ("Everyone in the online panel", {"online_panel": ONLINE.filter(col("online") > 0).with_columns(online=1)}),
+    (
+        "code for no answer",
+        {
+            "online_panel": where(ONLINE.with_columns(col("online").clip(0, 1)), row % 40 == 0, online=9),
+            "demographics": "gender",
+        },
+    ),
     ("would move the reach", {"panel": where(PANEL, col("tv") == 0, online=None)}),
 ]
 

@@ -49,7 +49,10 @@ def suspected_code(counts: NDArray[np.float64], column: str) -> tuple[float, str
     for code in (value for value in rows_of if value in _NO_ANSWER):
         # Counts thin out gradually. A code stands far above them all, or is commoner than all the counts near it.
         near = sum(rows_of[value] for value in plain if value > code / 2)
-        alone = code > 10 and code > 10 * most and not named_as_count
-        if alone or (rows_of[code] >= 5 * (near + 1) and (code > 10 or (most <= 2 and not named_as_count))):
+        if code > _LONGEST_SCALE:
+            is_code = rows_of[code] >= 5 * near + 2 or (code > 10 * most and not named_as_count)
+        else:
+            is_code = not named_as_count and most <= 2 and rows_of[code] >= (2 if most <= 1 else 5)
+        if is_code:
             return code, "Among the other values it looks like a code for no answer. Leave those cells blank."
     return None

@@ -83,6 +83,8 @@ class Panels:
 
         record += Record(dropped=Dropped.some(roster.source, blank.sum(), "a blank exposure")) + adjusted
         further = [self._source_counts(*source, cells, name) for source in self.sources]
+        for source, _ in further:
+            self._refuse_only_the_reached(source, panel)
         record = sum((own for _, own in further), record) + self._warnings(cells, panel)
         data = ReachData(cells, panel, self.media, tuple(source for source, _ in further))
         exposures = tuple(exposure.of(roster.row[person]) for exposure in measured.exposures)
@@ -104,6 +106,16 @@ class Panels:
         counts = Counts(*(place_sums(cells, self.partial, sums) if len(self.partial) else sums))
         factor, adjusted = to_population_mix(cells, counts, name)
         return SourceCounts(name, own.media, counts.scaled(factor)), own.record + adjusted
+
+    def _refuse_only_the_reached(self, source: SourceCounts, panel: Panel) -> None:
+        if source.counts.people[:, 0].any():
+            return
+        reach = np.mean(panel.outcome & sum(2 ** self.media.index(medium) for medium in source.media) > 0)
+        if reach < 0.9 and reach ** source.counts.people.sum() < 1e-9:
+            raise InputError(
+                f"Everyone in {source.name} was reached, against {reach:.0%} of the panel. Add the people who were "
+                "measured and not reached, since a list of the exposed says nothing about reach."
+            )
 
     def _warnings(self, cells: Cells, panel: Panel) -> Record:
         warnings = []
