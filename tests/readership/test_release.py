@@ -244,6 +244,11 @@ def test_a_schedule_delivers_its_issues_audiences(latest):
     assert latest.schedule(SCHEDULE, by="week")["delivered_gross"].min() >= 0
 
 
+def test_a_schedules_columns_are_read_under_plain_headings_and_in_their_units(latest):
+    headed = SCHEDULE.with_columns(**{"Insertion": 2, "Planned gross (000s)": 9000})
+    assert_frame_equal(*map(latest.schedule, (headed, SCHEDULE.with_columns(insertions=2, planned=9e6))))
+
+
 def test_two_insertions_in_one_issue_share_its_error(latest):
     once = latest.schedule(SCHEDULE.head(1), by="total")
     twice = latest.schedule(pl.concat([SCHEDULE.head(1)] * 2), by="total")
@@ -273,8 +278,7 @@ def test_insertions_still_to_come_stay_out_of_the_totals(latest):
         ({"issue_date": dt.date(2025, 9, 2)}, "nearest is 2025-09-01"),
         ({"breakdown": pl.lit("age"), "group": pl.lit("18-34")}, "no audiences"),
         ({"cost": -1}, "cost"),
-        ({"Insertion": 2}, 'Head it "insertions"'),
-        ({"Planned gross": 9e6}, 'Head it "planned"'),
+        ({"Number of insertions": 2}, "--column insertions="),
         ({"insertions": 1.5}, "whole number"),
     ],
 )

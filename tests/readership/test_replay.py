@@ -17,7 +17,7 @@ MAGAZINES = [
 ]
 CURRENCIES = {0: (0, 15), 42: (12, 37), 66: (36, 61)}  # the week of publication, and the weeks described
 MISTAKEN, CORRECTED, RESTATED, RENAMED, NEW_SUPPLIER = day(24, 3), 33, 35, 50, 56
-SUPPLIER_LOSES = 0.0  # the share of claims that the new supplier's questionnaire misses
+SUPPLIER_LOSES = 0.2  # the share of claims that the new supplier's questionnaire misses
 WINDOW = 40  # weeks of issues that the readings keep
 KEYS, FIGURES = ["title", "issue_date"], ["index", "index_low", "index_high", "audience", "average_audience", "weeks"]
 
@@ -79,6 +79,16 @@ def test_a_correction_is_listed_until_it_is_restated(service):
     assert releases[RESTATED].changes().filter(change="restated")[KEYS].rows() == [("Fading", MISTAKEN)]
 
 
+def test_the_new_supplier_is_found_and_remembered(service):
+    _, releases = service
+    assert all(releases[week].breaks().is_empty() for week in range(FIRST, NEW_SUPPLIER))
+    for week in range(NEW_SUPPLIER + 2, LAST):
+        (found,) = releases[week].breaks().rows(named=True)
+        assert found["kind"] == "step"
+        assert found["factor_low"] < 1 - SUPPLIER_LOSES < found["factor_high"] < 0.95
+        assert abs(found["date"] - day(NEW_SUPPLIER)).days < 7
+
+
 def test_figures_track_the_truth(service):
     truth, releases = service
     error = (pl.col("audience") / pl.col("truth")).log()
@@ -89,8 +99,9 @@ def test_figures_track_the_truth(service):
     assert frozen["audience"].null_count() == 0
     for rows, spread in ((frozen, 0.04), (provisional, 0.07)):
         eras = rows.group_by("title", era=(pl.col("issue_date") - day(0)).dt.total_days() // 190).agg(
-            bias=error.mean(), spread=error.pow(2).mean().sqrt()
+            bias=error.mean(), spread=error.std()
         )
-        assert eras["bias"].abs().max() < 0.05
         assert eras["spread"].max() < spread
+        # The last era also has the error in the supplier's factor, about 4%. Left in, the supplier would cost 22%.
+        assert (eras["bias"].abs() < 0.03 + 0.04 * (eras["era"] == 2)).all()
         assert rows.select(pl.col("truth").is_between("audience_low", "audience_high").mean()).item() > 0.85

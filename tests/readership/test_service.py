@@ -169,6 +169,7 @@ def test_a_restated_issues_groups_add_up_and_raking_is_reported_only_where_it_mo
         ({"renamed": {"Gamma": "Alpha"}}, "renamed names"),
         ({"renamed": "Alpha"}, "old name"),
         ({"closed": ["Gamma"]}, "closed names"),
+        ({"base": SECOND_HALF}, "its own start and end"),
     ],
 )
 def test_an_option_with_nothing_to_act_on_is_refused(sold, options, words):
@@ -193,6 +194,8 @@ def test_a_renamed_title_goes_on_as_one_and_the_release_remembers(tmp_path, new,
     ak.save(release(readings, 60, dated, previous=before, renamed=renamed), tmp_path / "last.csv")
     table = release(readings, 62, dated, previous=tmp_path / "last.csv").table()
     assert set(table["title"]) == {"Omega"}
+    booked = pl.DataFrame({"title": "Alpha", "issue_date": day(3)})
+    assert release(readings, 62, dated, previous=table).schedule(booked)["delivered_gross"][0] == table["audience"][3]
     assert_frame_equal(*(each.drop("title", "former_titles") for each in (table, expected)))
 
 

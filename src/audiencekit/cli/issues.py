@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+from audiencekit.cli.numbers import typed_number
 from audiencekit.cli.options import Output, Reading, Seed, deliver, names, share
 from audiencekit.errors import InputError
 from audiencekit.readership.present.tables import TABLES
@@ -62,7 +63,7 @@ class MethodOptions:
 
     def declared(self) -> "dict[date | str, float | None]":
         parts = (text.partition("=") for text in self.breaks or ())
-        return {day: share("--breaks", size or None) for day, _, size in parts}
+        return {day: typed_number("--breaks", size) if size else None for day, _, size in parts}
 
 
 @Parameter(name="*", group="Release")

@@ -69,6 +69,10 @@ def issue_audiences(
             each day to what the new supplier multiplies readings by, if that is known.
         find_breaks: Search for changes of supplier and freak weeks that were not declared.
         seed: For the persistence test's random draws. The estimates use none.
+
+    Example:
+        >>> ak.issue_audiences("readings.csv", "currency.csv").table()["title"].n_unique()
+        3
     """
     require_choice("method", method, METHODS)
     options.require_sample_size(sample_size)
@@ -99,7 +103,7 @@ def issue_audiences(
             "The previous release has audiences, and issues that became final now would be frozen without them. "
             "Give the currency again."
         )
-    options.require_issues_in(period, rows, earlier)
+    options.require_usable_base(period, rows, earlier, currencies)
     standing = lifetimes.without_redated(earlier, rows, restatement)
     released = released_titles(standing)
     frozen_weeks = {name: each.final_week for name, each in released.items() if name not in restatement.titles}

@@ -5,7 +5,8 @@ import polars as pl
 from audiencekit.record import Dropped, Record
 
 WEEK_END = pl.col("issue_date").cast(pl.Int64) + 7 * pl.col("week")  # the day after a reading's last
-# Of the smallest recent sample. A cut on Sunday takes a day or more from any week that did not start on Monday.
+# A cut on Sunday takes a day or more from any week that did not start on Monday, so those are judged strictly:
+# against the lower quartile of recent samples, and Monday's against their smallest.
 FULL_WEEK, FULL_CALENDAR_WEEK = 6.5 / 7, 0.75
 RECENT_WEEKS = 8
 
@@ -32,6 +33,6 @@ def _short_weeks(readings: pl.DataFrame) -> pl.DataFrame:
         size=pl.max("sample_size"), monday=pl.first("issue_date").dt.weekday() == 1
     )
     latest = pl.col("end") > pl.max("end") - 7
-    usual = pl.col("size").filter(~latest).tail(RECENT_WEEKS).min()
-    full = pl.when("monday").then(FULL_CALENDAR_WEEK).otherwise(FULL_WEEK)
-    return weeks.sort("end").filter((latest & (pl.col("size") < full * usual)).over("title"))
+    recent = pl.col("size").filter(~latest).tail(RECENT_WEEKS)
+    full = pl.when("monday").then(FULL_CALENDAR_WEEK * recent.min()).otherwise(FULL_WEEK * recent.quantile(0.25))
+    return weeks.sort("end").filter((latest & (pl.col("size") < full)).over("title"))

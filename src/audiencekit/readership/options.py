@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError, date_range, require_choice
+from audiencekit.readership.currency import Editions
 from audiencekit.readership.labels import describe, known_title
 from audiencekit.readership.readings import MOST_WEEKS
 from audiencekit.readership.stored import IS_FINAL
@@ -100,10 +101,17 @@ def base_period(base: Sequence[dt.date | str] | None) -> Period | None:
     return start, end
 
 
-def require_issues_in(period: Period | None, readings: pl.DataFrame, previous: pl.DataFrame) -> None:
-    """One title may have been launched after the base period, but not all of them."""
+def require_usable_base(
+    period: Period | None, readings: pl.DataFrame, previous: pl.DataFrame, currencies: Mapping[str, Editions]
+) -> None:
+    """Some titles may have their own period, or have been launched after this one, but not all of them."""
+    if period is None:
+        return
+    latest = [editions.periods[0] for editions in currencies.values()]
+    if len(latest) == readings["title"].n_unique() and not {None, period} & {*latest}:
+        raise InputError("Every title's currency has its own start and end, which are its base. Leave out base.")
     issues = pl.concat(rows.select("title", "issue_date").unique() for rows in (readings, previous)).unique()
-    if period and not issues.filter(pl.col("issue_date").is_between(*period))["title"].is_duplicated().any():
+    if not issues.filter(pl.col("issue_date").is_between(*period))["title"].is_duplicated().any():
         raise InputError(
             f"Every title has fewer than two final issues in the base period, {period[0]} to {period[1]}. "
             f"The issues run from {issues['issue_date'].min()!s} to {issues['issue_date'].max()!s}."

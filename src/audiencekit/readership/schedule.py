@@ -1,6 +1,5 @@
 """A schedule of insertions: the gross audience delivered against the plan, and when it arrives."""
 
-import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -12,11 +11,13 @@ from audiencekit.readership.course import issues_to_come
 from audiencekit.readership.estimate import TitleEstimate
 from audiencekit.readership.frames import Cells, gather
 from audiencekit.readership.labels import ISSUE, SERIES, Group, describe, read_labels, refuse_first, spelt_like
+from audiencekit.readership.lifetimes import with_names
 from audiencekit.readership.pace import built_share, observed_curve
-from audiencekit.readership.stored import curve_from
+from audiencekit.readership.stored import curve_from, former_titles
 from audiencekit.readership.weighting import Curves
 from audiencekit.stats.arrays import FloatArray
-from audiencekit.tables import Table, TableLike, level_key, read_table
+from audiencekit.tables import Table, TableLike, read_table
+from audiencekit.tables.units import PEOPLE_IN
 
 GROSS_NOTE = "Gross audiences count a reader once for each insertion. These data cannot give net reach."
 VIEWS = ("insertion", "title", "total", "week")
@@ -31,13 +32,12 @@ def insertions(
     if issues["audience"].null_count() == len(issues):
         raise InputError("A schedule needs audiences in people. Give the currency too.")
     optional = ["breakdown", "group", "insertions", "planned", "cost"]
-    table = read_table(source, "schedule", ["title", "issue_date"], optional, others=True)
-    _refuse_near_headers(table, optional)
+    table = read_table(source, "schedule", ["title", "issue_date"], optional)
     if not len(table):
         raise InputError(f"{table.name} has no insertions. Give a row for each title and issue_date.")
-    rows = spelt_like(read_labels(table), issues).with_columns(
+    rows = with_names(spelt_like(read_labels(table), issues), former_titles(issues)).with_columns(
         issue_date=table.dates("issue_date", required=True),
-        **{name: table.numbers(name, 0) if table.has(name) else pl.lit(None, pl.Float64) for name in optional[2:]},
+        **{name: _amounts(table, name) for name in optional[2:]},
     )
     wrong = (rows["insertions"] % 1 != 0) | (rows["insertions"] > 1e6)
     refuse_first(table, "insertions", wrong, "Give a whole number of insertions, up to a million.")
@@ -81,13 +81,10 @@ def _with_model(rows: pl.DataFrame, estimates: Sequence[TitleEstimate]) -> pl.Da
     return rows.with_columns(shared=pl.coalesce("shared", "shared_ahead", 1))
 
 
-def _refuse_near_headers(table: Table, optional: list[str]) -> None:
-    """Passing over "Insertion" or "Planned gross" would give figures that rest on the defaults."""
-    for name in optional:
-        spelling = rf"{name.removesuffix('s')}s?[-_]?(gross|audience)?(\(.*\)|\W)?"
-        for header in table.columns:
-            if not table.has(name) and re.fullmatch(spelling, level_key(header)):
-                raise InputError(f'{table.name} has a column "{header}". Head it "{name}", or remove it.')
+def _amounts(table: Table, column: str) -> pl.Series | pl.Expr:
+    if not table.has(column):
+        return pl.lit(None, pl.Float64)
+    return table.numbers(column, 0) * PEOPLE_IN[table.units(column, own=True) or "people"]
 
 
 def _refuse_unknown(table: Table, row: int, wanted: dict[str, Any], issues: pl.DataFrame) -> None:

@@ -43,6 +43,9 @@ ROLES = {
     "final_week": Role("final ?week", "(final|last) (week|wk)s?( .*)?"),
     "breakdown": Role("breakdowns?", "demographics?|dimension|variable"),
     "group": Role("groups?", "(sub|target |demo |audience )groups?|segment|target|demo"),
+    "insertions": Role("insertions?", "(no|number|count) (of )?insertions|insertions? count"),
+    "planned": Role("planned( gross)?( audience)?", "plan(ned)? (readers|readership|impacts|impressions)"),
+    "cost": Role("costs?", "(.* )?(costs?|spend)( [a-z]{3})?"),
     "sample_size": Role("sample ?size", _word("sample|ess") + "|(effective |unweighted )?(n|base)"),
 }
 ROLES["respondent"] = ROLES["person"]
