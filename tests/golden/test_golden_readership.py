@@ -17,7 +17,7 @@ SURVEYED = pl.col("issue_date") + pl.duration(weeks=pl.col("week") - 1)
 
 
 def survey():
-    """A declining title every eight weeks, by gender, and a short fortnightly one. A new supplier adds a fifth to both."""
+    """A declining title every eight weeks, by gender, and a fortnightly. A new supplier adds a fifth to both."""
     uniform, rows = Random(1).random, []
     for title, weeks, groups in (("Long", range(0, 113, 8), ("men", "women")), ("Short", range(94, 114, 2), (None,))):
         for week in weeks:

@@ -285,3 +285,9 @@ def test_insertions_still_to_come_stay_out_of_the_totals(latest):
 def test_a_bad_schedule_is_refused(latest, columns, words):
     with pytest.raises(ak.InputError, match=words):
         latest.schedule(SCHEDULE.head(1).with_columns(**columns))
+
+
+@pytest.mark.parametrize("rows", [2, 8, 15])
+def test_a_format_1_file_cut_short_is_refused(rows):
+    with pytest.raises(ak.InputError, match="cut short"):
+        ak.issue_audiences(table_1(), WEEKLY, previous=pl.read_csv(STORED).head(rows))

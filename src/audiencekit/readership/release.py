@@ -10,8 +10,6 @@ from audiencekit.readership.options import Restatement
 from audiencekit.readership.stored import AUDIENCE_COLUMNS, IS_FINAL, SCHEMA
 from audiencekit.record import Record
 
-__all__ = ["IS_FINAL", "carry_forward", "changes"]
-
 LEAST_MOVE = 1e-6  # of a figure, as a share of it; less is what saving in a spreadsheet does
 LEAST_CORRECTION = 1e-3  # of an issue's mean reading, as a share of it; less is another export's rounding
 _DATED = ["title", "issue_date"]
@@ -102,8 +100,9 @@ def _corrected(fresh: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:
     both = fresh.join(previous.filter(IS_FINAL), on=[*ISSUE, "final_week"], nulls_equal=True, suffix="_before")
     now, before = (pl.col(name).str.slice(1).cast(pl.Float64) for name in ("mean_read", "mean_read_before"))
     # Format 1 kept no readings. There a correction shows as a raw index out of step with the others on its base.
-    step = pl.col("raw_index") / pl.col("raw_index_before")
-    out_of_step = (step / step.median().over(*SERIES, "base_start_before", "base_end_before") - 1).abs() > 0.02
+    same_base = pl.all_horizontal(pl.col(name) == pl.col(f"{name}_before") for name in ("base_start", "base_end"))
+    step = pl.when(same_base).then(pl.col("raw_index") / pl.col("raw_index_before"))
+    out_of_step = (step / step.median().over(SERIES) - 1).abs() > 0.02
     differs = ((now - before).abs() > LEAST_CORRECTION * before).fill_null(
         out_of_step & now.is_not_null() & (pl.col("weeks") == pl.col("final_week"))
     )

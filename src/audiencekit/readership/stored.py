@@ -106,7 +106,7 @@ def read_release(source: TableLike) -> tuple[pl.DataFrame, Record]:
     for name, pattern in _TEXTS.items():
         refuse_first(table, name, ~release[name].str.contains(pattern), _AS_WRITTEN)
     refuse_repeats(table, release, ISSUE)
-    _require_whole(table.name, release)
+    _require_whole(table.name, release, first_format)
     return release.select(pl.col(name).cast(kind) for name, kind in SCHEMA.items()), table.record
 
 
@@ -127,17 +127,17 @@ def _with_added_columns(table: Table, release: pl.DataFrame) -> pl.DataFrame:
     return release
 
 
-def _require_whole(source: str, release: pl.DataFrame) -> None:
-    """Every base that no period chose has its issues, and every breakdown its groups."""
+def _require_whole(source: str, release: pl.DataFrame, first_format: bool) -> None:
+    """Every breakdown has its groups and, where format 1 gives no count of rows, every base its issues."""
     day, start, end = pl.col("issue_date"), pl.col("base_start"), pl.col("base_end")
     final = release.filter(IS_FINAL)
-    bases = (
-        final.filter(pl.col("period_start").is_null()).select("title", "base_start", "base_end", "base_issues").unique()
-    )
+    bases = final.filter(pl.lit(first_format)).select("title", "base_start", "base_end", "base_issues").unique()
     counted = bases.join(release.select("title", day).unique(), on="title").group_by(bases.columns)
     short = counted.agg(found=day.is_between(start, end).sum()).filter(pl.col("found") < pl.col("base_issues"))
     sums = final.drop_nulls("audience").group_by("title", day, "breakdown").agg(pl.sum("audience"))
-    uneven = sums.filter(pl.col("audience") < 0.98 * pl.col("audience").max().over("title", day))
+    uneven = sums.filter(
+        pl.col("audience") < 0.98 * pl.col("audience").filter(pl.col("breakdown").is_null()).max().over("title", day)
+    )
     for title in sorted({*short["title"], *uneven["title"]})[:1]:
         raise InputError(f"{source} is cut short: final rows of {describe(title)} are missing. {_AS_WRITTEN}")
 
