@@ -39,7 +39,7 @@ class Break:
 
     @property
     def jump(self) -> Jump:
-        return Jump(int(_calendar_week(np.array((self.start - _EPOCH).days))), self.lasting)
+        return Jump(round(((self.start - _EPOCH).days + 3) / 3.5) / 2, self.lasting)
 
     def share(self, title: Title) -> FloatArray:
         """Issues × weeks: how much of each reading it affects."""
@@ -108,7 +108,7 @@ class BreakSearch:
     def _found(self, periods: Periods, declared: Sequence[Break], stated: Sequence[Break]) -> list[Break]:
         """What this week's search finds, and what earlier ones did."""
         jumps = periods.search([each.jump for each in declared])
-        found = [Break(_EPOCH + dt.timedelta(7 * jump.period - 3), jump.lasting) for jump in jumps]
+        found = [Break(_EPOCH + dt.timedelta(int(7 * jump.period) - 3), jump.lasting) for jump in jumps]
         found = [each for each in found if not (each.lasting and each.among([*declared, *stated]))]
         earlier = (each for each in self.stored if each.source == "found")
         return found + [each for each in earlier if not each.among([*found, *declared, *stated])]
@@ -205,8 +205,9 @@ def _timed(titles: Sequence[Title], rough: Break, others: Sequence[Break]) -> Br
         found = _linearised(title, others).evidence(np.array(list(shares.values())))
         places = [list(shares).index(each.share(title).tobytes()) for each in timings]
         totals += found.precision[places], found.shift[places]
-    # A gradual change is chosen only where it fits clearly better, so that a date is not moved by chance.
-    fit = totals[1] ** 2 / (totals[0] + 1) - [6 * each.gradual * (rough.source == "found") for each in timings]
+    # Suppliers mostly start on a Monday, so another day has to fit clearly better.
+    odd_day = [each.source == "found" and each.start.weekday() > 0 for each in timings]
+    fit = totals[1] ** 2 / (totals[0] + 1) - 5 * np.array(odd_day)
     return timings[int(np.round(fit, 6).argmax())]
 
 

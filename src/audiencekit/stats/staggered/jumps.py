@@ -55,7 +55,7 @@ class Linearised:
 
 @dataclass(frozen=True)
 class Jump:
-    period: int
+    period: float  # a jump halfway through a period has half its effect there
     lasting: bool
 
 
@@ -87,7 +87,8 @@ class Periods:
 
     def search(self, known: Sequence[Jump]) -> list[Jump]:
         """The further jumps that chance cannot explain. Likely ones are gathered first, as one can hide another."""
-        tried = [Jump(int(period), lasting) for period in self.periods[1:] for lasting in (True, False)]
+        starts = np.union1d(self.periods[1:], self.periods[1:-1] + 0.5).tolist()
+        tried = [Jump(start, lasting) for start in starts for lasting in (True, False)]
         if len(self.periods) < 5:
             return []
         found: list[Jump] = []
@@ -98,11 +99,12 @@ class Periods:
                 break
             found.append(tried[best])
         freedom = len(self.periods) - 3 - len(known)
+        # Both tails count, but jumps half a period apart are much the same test.
         # Were a doubtful jump left out of the noise, the others would look surer than they are.
         while found:
             others = ([*known, *found[:place], *found[place + 1 :]] for place in range(len(found)))
             size, error, _ = np.hstack([self.sizes([jump], rest) for jump, rest in zip(found, others, strict=True)])
-            errors = -float(stdtrit(max(freedom - len(found), 1), FALSE_ALARMS / 2 / len(tried)))
+            errors = -float(stdtrit(max(freedom - len(found), 1), FALSE_ALARMS / len(tried)))
             sure = self._beyond(size, error, errors)
             if sure.all():
                 break
@@ -128,8 +130,8 @@ class Periods:
         return np.array([shift[best] / information[best], information[best] ** -0.5, fit[best] / 2])
 
     def _patterns(self, jumps: Sequence[Jump]) -> FloatArray:
-        since = self.periods[:, None] - np.array([jump.period for jump in jumps], int)
-        return np.asarray(np.where([jump.lasting for jump in jumps], since >= 0, since == 0), float)
+        since = self.periods[:, None] - np.array([jump.period for jump in jumps])
+        return np.asarray((since + 1).clip(0, 1) - since.clip(0, 1) * [not jump.lasting for jump in jumps])
 
     def _rotated(self, patterns: FloatArray) -> FloatArray:
         return np.asarray(self._directions.T @ (patterns / self._scale[:, None]))
