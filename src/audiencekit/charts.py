@@ -2,7 +2,7 @@
 
 Args:
     by, targets, target, up_to: As the result's tables take them. By default a chart is of everyone.
-    tv: False leaves out TV and net reach, which enlarges the online lines.
+    tv: For TV and online, False leaves out TV and net reach, which enlarges the online lines.
     title, group, breakdown: A series. `breakdown` is needed only where two have a group of that name.
     campaign: One of a study's. By default, the first.
 
@@ -19,6 +19,8 @@ Example:
     >>> figures = [ak.charts.study_pairs(study, "deir", "fusion"), ak.charts.study_errors(study)]
 """
 
+from typing import Any
+
 import polars as pl
 from matplotlib.figure import Figure
 
@@ -26,9 +28,11 @@ from audiencekit.errors import InputError, require_choice
 from audiencekit.reach.model.groups import By
 from audiencekit.reach.model.targets import Target, Targets
 from audiencekit.reach.present import charts as _reach
+from audiencekit.reach.present import media_charts as _media
 from audiencekit.reach.present import study as _study
 from audiencekit.reach.results.campaign_reach import CampaignReach
-from audiencekit.reach.results.reach_fit import ReachFit
+from audiencekit.reach.results.fit import Fit
+from audiencekit.reach.results.media_reach import MediaReach
 from audiencekit.reach.study.result import Study
 from audiencekit.readership.frames import headline_series
 from audiencekit.readership.present import title as _title
@@ -43,6 +47,7 @@ __all__ = [
     "incremental",
     "issues",
     "methods",
+    "overlap",
     "reach",
     "study_errors",
     "study_pairs",
@@ -51,36 +56,49 @@ __all__ = [
 MOST_ROWS = 500
 
 
-def reach(result: ReachFit | CampaignReach[ReachFit], by: By = None, *, targets: Targets | None = None) -> Figure:
-    """Those reached by TV only, by both media and online only."""
-    return draw(_reach.split(*_rows(result, by, targets)))
+def reach(result: Fit | CampaignReach[Any], by: By = None, *, targets: Targets | None = None) -> Figure:
+    """Those reached by TV only, by both media and online only. With `media`, each medium's reach, alone and shared."""
+    table, labels = _rows(result, by, targets)
+    return draw(_media.unique(table, labels[:-1]) if _in_media(result) else _reach.split(table, labels))
 
 
-def incremental(result: ReachFit | CampaignReach[ReachFit], by: By = None, *, targets: Targets | None = None) -> Figure:
-    """Incremental reach with its intervals, for each group or campaign."""
-    everyone = result.table()["incremental"][0] if isinstance(result, ReachFit) else None
-    return draw(_reach.incremental(*_rows(result, by, targets), everyone))
+def incremental(result: Fit | CampaignReach[Any], by: By = None, *, targets: Targets | None = None) -> Figure:
+    """Incremental reach with its intervals, for each group or campaign. With `media`, each medium's, stacked."""
+    table, labels = _rows(result, by, targets)
+    if _in_media(result):
+        return draw(_media.stacked(table, labels[:-1]))
+    return draw(
+        _reach.incremental(table, labels, result.table()["incremental"][0] if isinstance(result, Fit) else None)
+    )
 
 
-def methods(fit: ReachFit, by: By = None, *, targets: Targets | None = None) -> Figure:
+def overlap(fit: Fit, target: Target | None = None) -> Figure:
+    """A Venn diagram of two or three media, or bars for the largest combinations of more."""
+    return draw(_media.overlap(_one(fit), [target] if target else None))
+
+
+def methods(fit: Fit, by: By = None, *, targets: Targets | None = None) -> Figure:
     """Every method beside the direct count, as in the paper's Figure 4.1. It fits the other methods."""
-    _, labels = _rows(_one(fit), by, targets)
+    _rows(_one(fit), by, targets)
+    labels = list(fit.groups(by, targets).labels)
     return draw(_reach.methods(fit, fit.compare(by, targets=targets), labels))
 
 
-def deir_weights(fit: ReachFit) -> Figure:
+def deir_weights(fit: Fit) -> Figure:
     """The simplex of DEIR's weights, shaded by cross-validated error, with the chosen point ringed."""
     return draw(_reach.weights(_one(fit).cross_validation, fit.weights))
 
 
-def frequency(fit: ReachFit, target: Target | None = None, *, up_to: int = 10, tv: bool = True) -> Figure:
+def frequency(fit: Fit, target: Target | None = None, *, up_to: int = 10, tv: bool = True) -> Figure:
     """Reach at each number of exposures or more, for everyone or one target."""
-    return draw(_reach.frequency(_one(fit).frequency(targets=[target] if target else None, up_to=up_to), tv=tv))
+    table = _one(fit).frequency(targets=[target] if target else None, up_to=up_to)
+    return draw(_media.frequency(fit.media, table) if _in_media(fit) else _reach.frequency(table, tv=tv))
 
 
-def build_up(fit: ReachFit, target: Target | None = None, *, tv: bool = True) -> Figure:
+def build_up(fit: Fit, target: Target | None = None, *, tv: bool = True) -> Figure:
     """Cumulative reach by week, for everyone or one target."""
-    return draw(_reach.build_up(_one(fit).build_up(targets=[target] if target else None), tv=tv))
+    table = _one(fit).build_up(targets=[target] if target else None)
+    return draw(_media.build_up(fit.media, table) if _in_media(fit) else _reach.build_up(table, tv=tv))
 
 
 def issues(result: IssueAudiences, title: str, group: str | None = None, *, breakdown: str | None = None) -> Figure:
@@ -108,15 +126,17 @@ def study_errors(study: Study, campaign: str | None = None) -> Figure:
     return draw(_study.errors(study.table(), _campaign(study, campaign)))
 
 
-def _one(fit: ReachFit) -> ReachFit:
-    if not isinstance(fit, ReachFit):
+def _in_media(result: Fit | CampaignReach[Any]) -> bool:
+    return isinstance(result if isinstance(result, Fit) else next(iter(result.values())), MediaReach)
+
+
+def _one(fit: Fit) -> Fit:
+    if not isinstance(fit, Fit):
         raise InputError('This chart shows one campaign. Choose it by name, as in result["spring"].')
     return fit
 
 
-def _rows(
-    result: ReachFit | CampaignReach[ReachFit], by: By, targets: Targets | None
-) -> tuple[pl.DataFrame, list[str]]:
+def _rows(result: Fit | CampaignReach[Any], by: By, targets: Targets | None) -> tuple[pl.DataFrame, list[str]]:
     table = result.table(by, targets=targets).drop_nulls("incremental")
     if len(table) > MOST_ROWS:
         raise InputError(f"A chart takes at most {MOST_ROWS} rows, not {len(table):,}. Choose a coarser breakdown.")

@@ -22,21 +22,25 @@ def _run_commands(folder: Path, run: Callable[..., None]) -> None:
     def file(name: str) -> str:
         return str(folder / name)
 
-    panels = ["reach", file("panel.csv"), file("online.csv"), "--census", file("census.csv")]
-    panels += ["--demographics", "age,gender,education,employed", "--ordered", "age,education"]
+    people = ["--census", file("census.csv"), "--demographics", "age,gender,education,employed"]
+    people += ["--ordered", "age,education"]
+    panels = ["reach", file("panel.csv"), file("online.csv"), *people]
+    media = ["reach", *map(file, ("media.csv", "video.csv", "social.csv")), "--media", "tv,youtube,meta,ctv", *people]
+    media += ["--log", file("media_log.csv"), "--spend", "tv=6000000,youtube=900000,meta=500000,ctv=700000"]
     chrome = [*panels, "--log", file("log.csv"), "--campaign", "chrome"]
     chrome += ["--tv-spend", "9000000", "--online-spend", "600000"]
     issues = ["issues", file("readings.csv"), "--currency", file("currency.csv")]
     for heading, words in (
         ("Six synthetic campaigns", [*panels, "--tv", "tv_*", "--online", "online_*"]),
         ("One synthetic campaign, from a log", [*chrome, "--by", "age"]),
+        ("One synthetic campaign in four media", media),
         ("Synthetic magazines", [*issues, "--table", "titles"]),
     ):
         print(f"\n== {heading} ==\n$ {shlex.join(['audiencekit', *words])}\n", flush=True)
         run(*words)
 
     print("\n== Reports: add --output to a command ==", flush=True)
-    for job, words in (("reach", chrome), ("issues", issues)):
+    for job, words in (("reach", chrome), ("media", media), ("issues", issues)):
         for report in (file(f"{job}.html"), file(f"{job}.xlsx")):
             run(*words, "--output", report)
             print(f"Saved {report}", flush=True)
@@ -45,11 +49,11 @@ def _run_commands(folder: Path, run: Callable[..., None]) -> None:
 def write_files(folder: Path) -> None:
     from audiencekit.demo.campaigns import campaign_files
     from audiencekit.demo.magazines import magazine_files
+    from audiencekit.demo.media import media_files
     from audiencekit.tables import written_whole
 
-    files = {
-        folder / name: frame.write_csv().encode() for name, frame in (campaign_files(0) | magazine_files(0)).items()
-    }
+    frames = campaign_files(0) | media_files(0) | magazine_files(0)
+    files = {folder / name: frame.write_csv().encode() for name, frame in frames.items()}
     try:
         # The files are templates, so one that differs may hold the user's own data.
         for path in (path for path, content in files.items() if path.exists() and path.read_bytes() != content):

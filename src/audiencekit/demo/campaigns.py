@@ -35,14 +35,20 @@ DEMOGRAPHICS = {
 FIRST_DAY, DAYS = dt.date(2026, 3, 2), 56
 
 
-def campaign_files(seed: int) -> dict[str, pl.DataFrame]:
-    rng = np.random.default_rng(seed)
+def census_cells() -> tuple[pl.DataFrame, FloatArray, FloatArray]:
+    """Each cell's levels, its share of the population, and its pulls on online and on TV."""
     cells = pl.DataFrame(list(product(*DEMOGRAPHICS.values())), schema=list(DEMOGRAPHICS), orient="row")
     traits = np.array(list(product(*(levels.values() for levels in DEMOGRAPHICS.values()))))
-    share, (online_pull, tv_pull) = traits[:, :, 0].prod(1), traits[:, :, 1:].sum(1).T
+    return cells, traits[:, :, 0].prod(1), traits[:, :, 1:].sum(1)
+
+
+def campaign_files(seed: int) -> dict[str, pl.DataFrame]:
+    rng = np.random.default_rng(seed)
+    cells, share, pulls = census_cells()
+    online_pull, tv_pull = pulls.T
     panel_cell, online_cell = (rng.choice(len(cells), size, p=share) for size in (PANEL, ONLINE_PANEL))
-    panel = _people(cells[panel_cell], "synthetic-p")
-    online_panel = _people(cells[online_cell], "synthetic-w")
+    panel = named_people(cells[panel_cell], "synthetic-p")
+    online_panel = named_people(cells[online_cell], "synthetic-w")
     roster, log = panel, []
     for name, (online_reach, tv_reach, incremental, online_panel_reach) in CAMPAIGNS.items():
         on_tv = _likeliest(tv_pull[panel_cell], tv_reach * PANEL, rng)
@@ -73,7 +79,7 @@ def campaign_files(seed: int) -> dict[str, pl.DataFrame]:
     return {"panel.csv": panel, "online.csv": online_panel, "census.csv": census, "log.csv": counted}
 
 
-def _people(demographics: pl.DataFrame, prefix: str) -> pl.DataFrame:
+def named_people(demographics: pl.DataFrame, prefix: str) -> pl.DataFrame:
     ids = pl.Series("person", [f"{prefix}{number:05}" for number in range(1, len(demographics) + 1)])
     return demographics.insert_column(0, ids)
 

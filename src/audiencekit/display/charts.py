@@ -56,6 +56,13 @@ class Bars(Chart):
 
 
 @dataclass(frozen=True)
+class Venn(Bars):
+    """Two or three circles, not to scale. Place k is the region inside those circles that are bits of k + 1."""
+
+    circles: Sequence[tuple[str, str]] = ()  # each one's name and colour
+
+
+@dataclass(frozen=True)
 class Ranges(Chart):
     """A row for each place, with each series' point and interval."""
 

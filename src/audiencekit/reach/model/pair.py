@@ -41,8 +41,14 @@ class Pair(ReachData):
 def as_pair(data: ReachData) -> Pair:
     """Data that is more than a pair is refused, since leaving some out would change what the figures mean."""
     if len(data.media) != 2:
-        raise InputError(f"This method is for two media, not {len(data.media)}: {listed(data.media)}.")
+        raise InputError(
+            f"The paper's methods are for two media, not {len(data.media)}: {listed(data.media)}. "
+            "Use the default method, or merge the media into two."
+        )
     if [source.media for source in data.sources] not in ([], [data.media[ONLINE:]]):
         given = listed(f"{source.name} ({' and '.join(source.media)})" for source in data.sources)
-        raise InputError(f"This method takes one further source, of {data.media[ONLINE]} alone. It was given {given}.")
+        raise InputError(
+            f"The paper's methods take one further source, of {data.media[ONLINE]} alone. They were given {given}. "
+            "Use the default method."
+        )
     return Pair(data.cells, data.panel, data.media, data.sources)

@@ -71,11 +71,15 @@ class Tabulator:
     def flags(self, groups: Groups, media: Sequence[int]) -> NDArray[np.str_]:
         """Groups × these media: why the figures rest mostly on the model, if they do."""
         events = self.data.panel_counts.people @ self.sets(Figure("incremental", medium) for medium in media).T
+        return self.flags_for(groups, events, "incremental")
+
+    def flags_for(self, groups: Groups, events: FloatArray, kind: str) -> NDArray[np.str_]:
+        """The same for any figures, given the panelists whom each counts in each cell."""
         reasons = {
             "model only: no panelists": self.panelists(groups)[:, None] == 0,
             "mostly model: levels with no panelists": groups.mean(self._unobserved[:, None]) > 0.5,
             "mostly model: few panelists": self.effective_panelists(groups)[:, None] < FEWEST_PANELISTS,
-            "mostly model: few incremental panelists": groups.total(events) < FEWEST_EVENTS,
+            f"mostly model: few {kind} panelists": groups.total(events) < FEWEST_EVENTS,
         }
         return np.select(list(reasons.values()), list(reasons), "")
 

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from audiencekit.errors import InputError
 from audiencekit.reach.model.campaign import Campaign
+from audiencekit.reach.model.counts import ReachData
 from audiencekit.reach.model.groups import Groups
 from audiencekit.reach.model.outcomes import Figure
 from audiencekit.reach.model.pair import INCREMENTAL, ONLINE, TV
@@ -23,7 +25,8 @@ EXTRAPOLATION = "Extrapolation from the panel's TV frequencies."
 def paid_for(figures: Iterable[Figure], media: Sequence[str], spend: Mapping[str, float]) -> dict[Figure, float]:
     """The figures whose medium has a known spend, with that spend."""
     if not spend:
-        raise InputError(f"Cost needs what was spent. Give {' or '.join(f'{medium}_spend' for medium in media)}.")
+        options = "tv_spend or online_spend" if tuple(media) == ("tv", "online") else f"--spend {media[0]}=AMOUNT"
+        raise InputError(f"Cost needs what was spent. Give {options}, or with media= in Python, spend=.")
     return {figure: spend[media[figure.medium]] for figure in figures if media[figure.medium] in spend}
 
 
@@ -36,6 +39,19 @@ def cost_columns(tabulator: Tabulator, groups: Groups, paid: Mapping[Figure, flo
     cares = np.where([figure.kind == "incremental" for figure in paid], cares, "")
     notes = np.where(reach.estimate > 0, cares, "Nobody was reached.")
     return _columns(tabulator, groups, Interval(spent, spent, spent), per_reach, notes)
+
+
+def delivery_cost_columns(
+    data: ReachData, groups: Groups, paid: Mapping[Figure, float], delivery: pl.DataFrame | None
+) -> dict[str, FloatArray]:
+    """Groups × figures, known for the whole reach of a medium that has rows of `delivery`."""
+    grps = np.full((3, len(groups), len(paid)), np.nan)
+    for place, (kind, medium) in enumerate(paid):
+        if kind == "reach" and delivery is not None and len(own := delivery.filter(medium=data.media[medium])):
+            grps[:, :, place] = own.select("grps", "grps_high", "grps_low").to_numpy().T
+    per_grp = Interval(*(np.array(list(paid.values())) / np.where(grps > 0, grps, np.nan)))
+    thousands = groups.population[:, None] / 100_000 if data.cells.in_people else np.nan  # of impressions in a GRP
+    return per_grp.scaled(1 / thousands).columns("per_thousand_impressions") | per_grp.columns("per_grp")
 
 
 def on_tv_columns(

@@ -20,7 +20,8 @@ def delivery_rows(
     everyone, places = splitter.tabulator.everyone, media_with_counts(campaign)
     media, exposures = [campaign.data.media[place] for place in places], splitter.donors.exposures(campaign)[:, places]
     if len(places) == len(campaign.exposures) > 1:
-        media, places, exposures = [*media, "combined"], [*places, 0], np.column_stack([exposures, exposures.sum(1)])
+        combined = "combined" if "combined" not in media else " + ".join(media)
+        media, places, exposures = [*media, combined], [*places, 0], np.column_stack([exposures, exposures.sum(1)])
     per_head, overall = splitter.split(groups, exposures), splitter.split(everyone, exposures)
     mass = splitter.mass(groups)
     borrowing = splitter.borrowing_error(groups, mass, exposures)

@@ -11,17 +11,49 @@ from audiencekit.reach.present import charts
 from audiencekit.reach.present.presenter import ReachPresenter, in_points
 from audiencekit.reach.present.table import MOST_CHARTED, groupings
 from audiencekit.reach.present.wording import BRACKETS, FIGURES, column
+from audiencekit.reach.results.campaign_reach import F
 from audiencekit.reach.results.reach_fit import ReachFit
 
 _TILES = {"incremental": "Online only", "both": "Both media", "tv_only": "TV only", "net": "Net reach"}
 _OFFICIAL_TV = "TV reach is set to the official figure, and the other figures follow from it."
 
 
-class OneCampaign(ReachPresenter[ReachFit]):
+class OneFit(ReachPresenter[F]):
+    """In either of its views."""
+
     @property
-    def fits(self) -> dict[str, ReachFit]:
+    def fits(self) -> dict[str, F]:
         return {"": self.result}
 
+    def findings(self) -> list[Block]:
+        raise NotImplementedError
+
+    def charts(self, rows: pl.DataFrame, labels: list[str]) -> list[Block]:
+        """Of the main table's rows for some groups."""
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return self.fit.campaign.name or ""
+
+    def subject(self) -> str:
+        return " · ".join(filter(None, (self.name(), self.period(), self.fit.method.title)))
+
+    def groups(self) -> list[Section]:
+        """Each grouping's charts, if it is not too large, and then its table."""
+        sections = []
+        for each in groupings(self.fit, self.view):
+            table, few = self.grouped(self.main, each), len(self.fit.groups(*each)) <= MOST_CHARTED
+            drawn = self.charts(table.frame.drop_nulls("incremental"), each.labels(self.fit)) if few else []
+            sections.append(Section(each.title(self.fit), [*drawn, table]))
+        return sections
+
+    def sections(self) -> list[Section]:
+        """A table that reports lack comes first if it was asked for."""
+        tables, extra = super().sections(), int(self.asked is not self.main and "page" not in self.asked.places)
+        return [*tables[:extra], *self.groups(), *tables[extra:]]
+
+
+class OneCampaign(OneFit[ReachFit]):
     @cached_property
     def everyone(self) -> dict[str, Any]:
         return self.for_readers(self.result.table()).row(0, named=True)
@@ -51,29 +83,16 @@ class OneCampaign(ReachPresenter[ReachFit]):
         caption = "" if row["incremental_low"] is None else BRACKETS
         return [*self.findings(), Table(pl.DataFrame(figures), [column("reach"), *columns], caption)]
 
-    def subject(self) -> str:
+    def charts(self, rows: pl.DataFrame, labels: list[str]) -> list[Block]:
+        return [charts.incremental(rows, labels, self.everyone["incremental"]), charts.split(rows, labels)]
+
+    def name(self) -> str:
         # A campaign with no name goes by its columns, so that a client's reports can be told apart.
         columns = (str(self.fit.record.options[medium]) for medium in ("tv", "online"))
-        name = self.fit.campaign.name or " and ".join(name for name in columns if name.lower() not in ("tv", "online"))
-        return " · ".join(filter(None, (name, self.period(), self.fit.method.title)))
+        return super().name() or " and ".join(name for name in columns if name.lower() not in ("tv", "online"))
 
     def summary(self) -> list[Block]:
         (*findings, figures), row = self.digest(), self.everyone
         people = {name: f"{in_words(row[f'{name}_people'], 3)} people" for name in _TILES if "population" in row}
         tiles = Tiles([(words, f"{in_points(row, name)}%", people.get(name, "")) for name, words in _TILES.items()])
         return [*findings, *([Text(_OFFICIAL_TV)] if self.fit.official.reach else []), tiles, figures]
-
-    def groups(self) -> list[Section]:
-        """Each grouping's charts, if it is not too large, and then its table."""
-        sections = []
-        for each in groupings(self.fit, self.view):
-            table, labels = self.grouped(self.main, each), each.labels(self.fit)
-            rows = table.frame.drop_nulls("incremental")
-            drawn = [charts.incremental(rows, labels, self.everyone["incremental"]), charts.split(rows, labels)]
-            sections.append(Section(each.title(self.fit), [*drawn, table] if len(rows) <= MOST_CHARTED else [table]))
-        return sections
-
-    def sections(self) -> list[Section]:
-        """A table that reports lack comes first if it was asked for."""
-        tables, extra = super().sections(), int(self.asked is not self.main and "page" not in self.asked.places)
-        return [*tables[:extra], *self.groups(), *tables[extra:]]

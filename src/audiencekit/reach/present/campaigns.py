@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -10,12 +10,12 @@ from audiencekit.display.blocks import Block, Facts, Finding, Section, Table, Te
 from audiencekit.display.charts import Chart
 from audiencekit.display.styles import ENDS, Style, counted
 from audiencekit.reach.present import charts
-from audiencekit.reach.present.campaign import OneCampaign
-from audiencekit.reach.present.evidence import COMPARE, verdicts
+from audiencekit.reach.present.campaign import OneFit
+from audiencekit.reach.present.evidence import COMPARE
 from audiencekit.reach.present.presenter import ReachPresenter, attributed, in_points
 from audiencekit.reach.present.table import MOST_CHARTED, ReachTable
 from audiencekit.reach.present.wording import BRACKETS, CAMPAIGN, column, method_title
-from audiencekit.reach.results.campaign_reach import CampaignReach
+from audiencekit.reach.results.campaign_reach import CampaignReach, F
 from audiencekit.reach.results.comparison import comparison_table
 from audiencekit.reach.results.reach_fit import ReachFit
 from audiencekit.record import Record
@@ -34,16 +34,15 @@ _BESIDE_DIRECT = (
     " online were independent."
 )
 _FEW_CHARTS = "With this many campaigns, each has one chart. The workbook has their frequency and build-up."
-_OWN_OPTIONS = ("tv_reach", "tv_spend", "online_spend")
 
 
-class ManyCampaigns(ReachPresenter[CampaignReach[ReachFit]]):
+class ManyFits(ReachPresenter[CampaignReach[F]]):
     """A failed campaign's refusal may quote a respondent's ID, so it stays out of everything that is saved."""
 
     leading = (CAMPAIGN,)
 
     @property
-    def fits(self) -> Mapping[str, ReachFit]:
+    def fits(self) -> Mapping[str, F]:
         return self.result.fits
 
     def compute(self, table: ReachTable, **options: Any) -> pl.DataFrame:
@@ -60,20 +59,23 @@ class ManyCampaigns(ReachPresenter[CampaignReach[ReachFit]]):
     def listed(self, place: Place) -> list[ReachTable]:
         return [table for table in super().listed(place) if table.many != "asked" or table is self.asked]
 
+    def overview(self) -> tuple[str, Table]:
+        """The finding, and a row for each campaign."""
+        raise NotImplementedError
+
+    def charts(self) -> list[Chart]:
+        """Each with a row for every campaign that has a fit."""
+        raise NotImplementedError
+
+    def comparisons(self) -> list[Section]:
+        return []
+
     def digest(self) -> list[Block]:
-        table = self.for_readers(self.rows(self.main))
-        fitted = table.drop_nulls("incremental").sort("incremental", "campaign")
-        least, most = fitted.row(0, named=True), fitted.row(-1, named=True)
-        text = f'Online added {in_points(most)} points of reach to "{most["campaign"]}".'
-        if len(fitted) > 1:
-            text = (
-                f"Across {len(fitted):,} campaigns, online added from {in_points(least)} points of reach"
-                f' ("{least["campaign"]}") to {in_points(most)} ("{most["campaign"]}").'
-            )
+        text, table = self.overview()
         if self.result.failures:
             text += f" {counted(len(self.result.failures), 'campaign')} could not be estimated."
-        caption = BRACKETS if fitted["incremental_low"].is_not_null().any() else ""
-        return [Finding(text), *map(Text, self.window()), Table(table, OVERVIEW, caption)]
+        caption = " ".join(filter(None, (table.caption, BRACKETS if self.fit.settings.intervals else "")))
+        return [Finding(text), *map(Text, self.window()), replace(table, caption=caption)]
 
     def subject(self) -> str:
         count = counted(len(self.fits) + len(self.result.failures), "campaign")
@@ -82,40 +84,24 @@ class ManyCampaigns(ReachPresenter[CampaignReach[ReachFit]]):
     def summary(self) -> list[Block]:
         *findings, overview = self.digest()
         assert isinstance(overview, Table)
-        fitted = overview.frame.drop_nulls("incremental")
-        drawn = [charts.incremental(fitted, ["campaign"]), charts.split(fitted, ["campaign"])]
         links = [*(f"campaign-{row + 1}" for row in range(len(self.fits))), *(None for _ in self.result.failures)]
-        return [*findings, *(drawn if len(fitted) <= MOST_CHARTED else ()), replace(overview, links=links)]
+        return [*findings, *(self.charts() if len(self.fits) <= MOST_CHARTED else ()), replace(overview, links=links)]
 
     def sections(self) -> list[Section]:
         in_full = len(self.fits) <= MOST_IN_FULL
         together = [table for table in self.listed("page") if table.many == "together" and table is not self.asked]
         return [
             *([] if self.asked is self.main else [self.section(self.asked)]),
-            *([] if self.asked is COMPARE else [self._beside_direct()]),
+            *self.comparisons(),
             *map(self.section, together),
             Section("Each campaign", [] if in_full else [Text(_FEW_CHARTS)]),
             *(
-                Section(name, self._campaign(OneCampaign(fit, self.view), in_full), f"campaign-{row}")
+                Section(name, self._campaign(cast("OneFit[F]", fit._presenter(self.view)), in_full), f"campaign-{row}")
                 for row, (name, fit) in enumerate(self.fits.items(), 1)
             ),
         ]
 
-    def _beside_direct(self) -> Section:
-        """The chosen method beside the closed forms, which need no fit."""
-        method = self.fit.method
-
-        def row(fit: ReachFit) -> pl.DataFrame:
-            found = comparison_table(fit.campaign.data, {fit.method: fit.tabulator}, fit.groups()).rows(named=True)
-            figures = {each["method"] + end: each["incremental" + end] for each in found for end in ("", *ENDS)}
-            return pl.DataFrame([figures])
-
-        titles = {method.name: method.title} | {name: method_title(name) for name in ("direct", "random_duplication")}
-        columns = [CAMPAIGN, *(column(name, title, Style.SHARE, interval=True) for name, title in titles.items())]
-        text = Text(" ".join([_BESIDE_DIRECT, *self.notes(COMPARE)]))
-        return Section(COMPARE.heading, [text, Table(self.result.each(row), columns)])
-
-    def _campaign(self, one: OneCampaign, in_full: bool) -> list[Block]:
+    def _campaign(self, one: OneFit[F], in_full: bool) -> list[Block]:
         """Each grouping's first chart and each table's last, which enlarges online, then the tables folded."""
         groups = one.groups()
         drawn = [section.blocks[0] for section in groups if isinstance(section.blocks[0], Chart)]
@@ -126,7 +112,8 @@ class ManyCampaigns(ReachPresenter[CampaignReach[ReachFit]]):
                 blocks = table.charts(one.fit, shown.frame, self.view)
                 drawn += [block for block in blocks if isinstance(block, Chart)][-1:]
         folded = [replace(each, caption=name, folded=True) for name, each in tables.items() if isinstance(each, Table)]
-        return [*one.findings(), *(drawn if in_full else drawn[:1]), verdicts(one.fit.diagnostics.checks), *folded]
+        checks = one.show(one.tables["checks"], one.grouped(one.tables["checks"]))
+        return [*one.findings(), *(drawn if in_full else drawn[:1]), *checks, *folded]
 
     def method(self) -> list[Block]:
         return [*super().method(), Facts([term for table in self.listed("workbook") for term in table.terms])]
@@ -143,5 +130,40 @@ class ManyCampaigns(ReachPresenter[CampaignReach[ReachFit]]):
         for kind in ("dropped", "adjustments", "warnings"):
             said = attributed({name: getattr(part, kind) for name, part in own.items()})
             notes[kind] = tuple(dict.fromkeys([*getattr(record, kind), *said]))
-        options = {f"{key} ({name})": own[name].options.get(key) for name in own for key in _OWN_OPTIONS}
+        figures = self.fit.figures(self.fit.media)
+        options = {f"{key} ({name})": own[name].options.get(key) for name in own for key in figures}
         return replace(record, **notes) + Record.of_options(**options)
+
+
+class ManyCampaigns(ManyFits[ReachFit]):
+    def overview(self) -> tuple[str, Table]:
+        table = self.for_readers(self.rows(self.main))
+        fitted = table.drop_nulls("incremental").sort("incremental", "campaign")
+        least, most = fitted.row(0, named=True), fitted.row(-1, named=True)
+        text = f'Online added {in_points(most)} points of reach to "{most["campaign"]}".'
+        if len(fitted) > 1:
+            text = (
+                f"Across {len(fitted):,} campaigns, online added from {in_points(least)} points of reach"
+                f' ("{least["campaign"]}") to {in_points(most)} ("{most["campaign"]}").'
+            )
+        return text, Table(table, OVERVIEW)
+
+    def charts(self) -> list[Chart]:
+        fitted = self.rows(self.main).drop_nulls("incremental")
+        return [charts.incremental(fitted, ["campaign"]), charts.split(fitted, ["campaign"])]
+
+    def comparisons(self) -> list[Section]:
+        """The chosen method beside the closed forms, which need no fit."""
+        if self.asked is COMPARE:
+            return []
+        method = self.fit.method
+
+        def row(fit: ReachFit) -> pl.DataFrame:
+            found = comparison_table(fit.campaign.data, {fit.method: fit.tabulator}, fit.groups()).rows(named=True)
+            figures = {each["method"] + end: each["incremental" + end] for each in found for end in ("", *ENDS)}
+            return pl.DataFrame([figures])
+
+        titles = {method.name: method.title} | {name: method_title(name) for name in ("direct", "random_duplication")}
+        columns = [CAMPAIGN, *(column(name, title, Style.SHARE, interval=True) for name, title in titles.items())]
+        text = Text(" ".join([_BESIDE_DIRECT, *self.notes(COMPARE)]))
+        return [Section(COMPARE.heading, [text, Table(self.result.each(row), columns)])]

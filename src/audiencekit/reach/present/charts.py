@@ -11,7 +11,7 @@ from audiencekit.reach.present.wording import method_title
 if TYPE_CHECKING:
     import polars as pl
 
-    from audiencekit.reach.results.reach_fit import ReachFit
+    from audiencekit.reach.results.fit import Fit
 
 _PARTS = {
     "tv_only": ("TV only", ink.BLUE),
@@ -28,7 +28,7 @@ _CURVES = {
 _MARKS = list(zip((ink.VERMILION, ink.BLUE, ink.GREEN, ink.ORANGE, ink.PURPLE, ink.SKY), "os^vPX", strict=True))
 
 
-def _rows(title: str, table: "pl.DataFrame", labels: Sequence[str]) -> tuple[str, list[str]]:
+def titled(title: str, table: "pl.DataFrame", labels: Sequence[str]) -> tuple[str, list[str]]:
     if not labels:
         return title, ["Everyone"]
     return f"{title} by {' and '.join(labels)}", [", ".join(row) for row in table.select(labels).iter_rows()]
@@ -36,7 +36,7 @@ def _rows(title: str, table: "pl.DataFrame", labels: Sequence[str]) -> tuple[str
 
 def split(table: "pl.DataFrame", labels: Sequence[str]) -> Chart:
     parts = [Series(words, table[name].to_list(), colour) for name, (words, colour) in _PARTS.items()]
-    return Bars(*_rows("Reach", table, labels), parts, "Share reached")
+    return Bars(*titled("Reach", table, labels), parts, "Share reached")
 
 
 def incremental(table: "pl.DataFrame", labels: Sequence[str], everyone: float | None = None) -> Chart:
@@ -47,10 +47,10 @@ def incremental(table: "pl.DataFrame", labels: Sequence[str], everyone: float | 
     ]
     axis = "Share reached online only" + (", with 95% intervals" if spanned else "")
     reference = None if everyone is None or not labels else ("Everyone", everyone)
-    return Ranges(*_rows("Incremental reach", table, labels), series, axis, reference)
+    return Ranges(*titled("Incremental reach", table, labels), series, axis, reference)
 
 
-def methods(fit: "ReachFit", table: "pl.DataFrame", labels: Sequence[str]) -> Chart:
+def methods(fit: "Fit", table: "pl.DataFrame", labels: Sequence[str]) -> Chart:
     """The paper's Figure 4.1. Lines join the levels only where they have an order, and fit side by side."""
     fitted = METHODS | {fit.method.name: fit.method}
     marks = {name: _MARKS[place % len(_MARKS)] for place, name in enumerate(fitted)}
@@ -62,7 +62,7 @@ def methods(fit: "ReachFit", table: "pl.DataFrame", labels: Sequence[str]) -> Ch
         titles = [fitted[name].title if name in fitted else method_title(name) for name in names]
         return Ranges("Incremental reach by method", titles, series, axis)
     direct = table.filter(method="direct")
-    title, levels = _rows("Methods", direct, labels)
+    title, levels = titled("Methods", direct, labels)
     letters = max(map(len, levels)) + 2
     ordered = any([each.name] == list(labels) for each in fit.campaign.data.cells.demographics if each.ordered)
     across = ordered and (letters * len(levels) <= 50 or letters <= 8)

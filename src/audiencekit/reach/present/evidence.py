@@ -14,7 +14,7 @@ from audiencekit.report.view import EVERYWHERE, View
 if TYPE_CHECKING:
     import polars as pl
 
-    from audiencekit.reach.results.reach_fit import ReachFit
+    from audiencekit.reach.results.fit import Fit
 
 BEST_OF_SEARCH = 15
 _DATA_SETS = {
@@ -37,11 +37,11 @@ _BEFORE_MATCHING = "These segments are from before TV reach was matched to the o
 _TIMES = column("gain", "Times as many", Style.HUNDREDTHS)
 
 
-def _is_deir(fit: "ReachFit") -> bool:
+def _is_deir(fit: "Fit") -> bool:
     return fit.method.name == "deir"
 
 
-def _method_charts(fit: "ReachFit", everyone: "pl.DataFrame", view: View) -> Iterator[Block]:
+def _method_charts(fit: "Fit", everyone: "pl.DataFrame", view: View) -> Iterator[Block]:
     yield charts.methods(fit, everyone, [])
     for each in groupings(fit, view):
         if len(fit.groups(*each)) <= MOST_CHARTED / 2:
@@ -49,7 +49,7 @@ def _method_charts(fit: "ReachFit", everyone: "pl.DataFrame", view: View) -> Ite
     yield Text("In the charts by group, grey bars are the direct count's 95% intervals.")
 
 
-def _with_own_title(fit: "ReachFit", table: Table) -> list[Block]:
+def _with_own_title(fit: "Fit", table: Table) -> list[Block]:
     """The fit's own method need not be a listed one."""
     names = table.frame["method"].replace(fit.method.name, fit.method.title)
     return [replace(table, frame=table.frame.with_columns(names))]
@@ -79,7 +79,7 @@ def _grades(campaigns: object, table: Table) -> Iterator[Block]:
     yield Table(wide, columns, _RATIOS)
 
 
-def _with_weights(fits: Mapping[str, "ReachFit"], table: Table) -> list[Block]:
+def _with_weights(fits: Mapping[str, "Fit"], table: Table) -> list[Block]:
     import polars as pl
 
     rows = pl.DataFrame([{"campaign": name, **fit.weights} for name, fit in fits.items()])

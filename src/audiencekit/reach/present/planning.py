@@ -94,13 +94,18 @@ BUILD_UP = ReachTable(
 )
 COST = ReachTable(
     "cost",
-    "Cost per reach point and per thousand people reached, with the whole spend set against each row",
-    [column("reach", words=medium_title), column("spend"), *column.each("per_point per_thousand note", interval=True)],
+    "Cost per point, per GRP and per thousand people or impressions, with the whole spend set against each row",
+    [
+        column("reach", style=Style.TEXT, words=medium_title),
+        column("spend"),
+        *column.each("per_point per_thousand", interval=True),
+        *column.each("per_thousand_impressions per_grp note"),
+    ],
     takes=GROUPED,
     available=lambda fit: bool(fit.official.spend),
     places=EVERYWHERE,
     many="together",
     introduction="The whole spend is set against each row's reach. Amounts are in the currency in which spend was"
-    " given. The cost per thousand is for people reached, not impressions.",
+    " given.",
     show=_with_same_on_tv,
 )

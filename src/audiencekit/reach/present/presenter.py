@@ -12,11 +12,11 @@ from audiencekit.errors import InputError
 from audiencekit.reach.present import wording
 from audiencekit.reach.present.table import Grouping, ReachTable, asked_groupings, groupings
 from audiencekit.reach.present.tables import TABLES
-from audiencekit.reach.results.reach_fit import ReachFit
+from audiencekit.reach.results.fit import Fit
 from audiencekit.report.result import INTERVALS, Presenter, R
 
 EVERYONE = Grouping()
-_PEOPLE = pl.selectors.matches("^(population|.*_people|impressions|per_thousand)(_low|_high)?$")
+_PEOPLE = pl.selectors.matches("^(population|.*_people|impressions|per_thousand.*)(_low|_high)?$")
 
 
 def in_points(row: Mapping[str, Any], figure: str = "incremental") -> str:
@@ -34,14 +34,15 @@ def attributed(notes: Mapping[str, Sequence[Any]]) -> list[Any]:
 
 class ReachPresenter(Presenter[R, ReachTable]):
     title, column, tables = "Incremental reach", wording.column, TABLES
+    terms = wording.TERMS
     leading: Sequence[Column] = ()  # before the groups' labels
 
     @property
-    def fits(self) -> Mapping[str, ReachFit]:
+    def fits(self) -> Mapping[str, Fit]:
         raise NotImplementedError
 
     @property
-    def fit(self) -> ReachFit:
+    def fit(self) -> Fit:
         """Any one of them, for what they all share."""
         return next(iter(self.fits.values()))
 
@@ -147,8 +148,8 @@ class ReachPresenter(Presenter[R, ReachTable]):
         fit, data = self.fit, self.fit.campaign.data
         text = [fit.method.description, fit.method.interval_note if fit.settings.intervals else ""]
         if not data.sources:
-            text.append("No online panel was given here, so every figure rests on the single-source panel alone.")
+            text.append("No further source was given here, so every figure rests on the single-source panel alone.")
         if not data.cells.in_people:
             text.append("No census in people was given, so there are shares only.")
         text.append("Rounded figures may not add up exactly.")
-        return [Text(" ".join(filter(None, text))), Facts([*wording.TERMS, INTERVALS])]
+        return [Text(" ".join(filter(None, text))), Facts([*self.terms, INTERVALS])]

@@ -10,7 +10,7 @@ from audiencekit.report.view import Breakdown, NamedTable, View
 if TYPE_CHECKING:
     import polars as pl
 
-    from audiencekit.reach.results.reach_fit import ReachFit
+    from audiencekit.reach.results.fit import Fit
 
 GROUPED = ("breakdowns", "targets")  # `compute` gets one breakdown at a time, as `by`
 MOST_CHARTED = 120  # groups; more are left to the table
@@ -31,11 +31,11 @@ class Grouping(NamedTuple):
     by: Breakdown = ()
     targets: Any = None
 
-    def labels(self, fit: "ReachFit") -> list[str]:
+    def labels(self, fit: "Fit") -> list[str]:
         """The columns that say which group a row is, spelt as the data spell them."""
         return list(fit.groups(*self).labels)
 
-    def title(self, fit: "ReachFit") -> str:
+    def title(self, fit: "Fit") -> str:
         if not self.by:
             return "Targets" if self.targets else "Everyone"
         return ("Targets by " if self.targets else "By ") + " and ".join(Grouping(self.by).labels(fit))
@@ -46,7 +46,7 @@ def asked_groupings(view: View) -> list[Grouping]:
     return [Grouping(by, view.targets) for by in (((), *view.breakdowns) if view.targets else view.breakdowns)]
 
 
-def groupings(fit: "ReachFit", view: View) -> list[Grouping]:
+def groupings(fit: "Fit", view: View) -> list[Grouping]:
     """Those asked for and, with no breakdown among them, each demographic of everyone."""
     usual = () if view.breakdowns else fit.campaign.data.cells.demographics
     return [*asked_groupings(view), *(Grouping((each.name,)) for each in usual)]

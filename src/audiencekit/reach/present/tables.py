@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from audiencekit.display.blocks import Block, Table
 from audiencekit.errors import InputError
-from audiencekit.reach.present import evidence, planning
+from audiencekit.reach.present import evidence, media_charts, planning
 from audiencekit.reach.present.table import GROUPED, ReachTable
-from audiencekit.reach.present.wording import column, figure_title
+from audiencekit.reach.present.wording import column, combination_title, figure_title
 from audiencekit.report.view import Breakdown, by_name
 
 if TYPE_CHECKING:
@@ -47,6 +47,15 @@ REACH = ReachTable(
     takes=GROUPED,
     places=["workbook"],
 )
+OVERLAPS = ReachTable(
+    "overlaps",
+    "The share reached by each combination of media, and by no other medium",
+    [column("media", words=combination_title), *column.each("share share_people flag", interval=True)],
+    takes=GROUPED,
+    places=(),
+    introduction="Everyone who was reached is in just one combination. Those under 0.1% are not listed.",
+    charts=lambda fit, frame, view: [media_charts.overlap(fit)],
+)
 DIFFERENCE = ReachTable(
     "difference",
     "The first less the second, for each figure",
@@ -61,6 +70,7 @@ DIFFERENCE = ReachTable(
 )
 TABLES = by_name(
     REACH,
+    OVERLAPS,
     evidence.COMPARE,
     evidence.CHECKS,
     evidence.GAIN,

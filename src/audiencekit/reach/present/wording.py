@@ -10,13 +10,14 @@ column = Vocabulary(
         Style.FLAG: "flag",
         Style.GRADE: "grade",
         Style.STEP: "exposures week",
-        Style.SHARE: "incremental tv online both tv_only net share_of_online online_panel_reach on_target_share",
+        Style.SHARE: "incremental tv online both tv_only net share_of_online online_panel_reach on_target_share"
+        " reach unique share",
         Style.POINTS: "difference",
         Style.PEOPLE: "population *_people impressions",
         Style.WHOLE: "index *_panelists",
         Style.TENTHS: "grps average_frequency",
         Style.HUNDREDTHS: "estimate low high weight D?",
-        Style.MONEY: "spend per_point per_thousand",
+        Style.MONEY: "spend per_point per_thousand* per_grp",
     },
     {
         "tv": "TV",
@@ -26,6 +27,9 @@ column = Vocabulary(
         "average_frequency": "Frequency",
         "on_target_share": "On target",
         "per_thousand": "Per 1,000 reached",
+        "per_thousand_impressions": "Per 1,000 impressions",
+        "per_grp": "Per GRP",
+        "share_people": "People",
     },
 )
 CAMPAIGN = column("campaign", style=Style.TEXT)
@@ -54,6 +58,14 @@ TERMS = [
     ("Panelists", "People in the single-source panel, which measures both media."),
     ("Flag", "The figure rests on few panelists or none, and so mostly on the model. It is shaded or hollow."),
 ]
+MEDIA_TERMS = [
+    ("Reach", "The share of a group that a medium reached at least once. One point is 1% of the group."),
+    ("Unique reach", "The share reached by a medium and by no other: what would be lost without it."),
+    ("Incremental reach", "The share reached by a medium and by none listed before it. It depends on their order."),
+    ("Net reach", "The share reached by a medium or by one listed before it. The last is the whole campaign's."),
+    ("Panelists", "People in the single-source panel, which measures every medium."),
+    TERMS[-1],
+]
 BRACKETS = "Figures in brackets are 95% intervals."
 
 
@@ -63,6 +75,15 @@ def method_title(name: str) -> str:
 
 def medium_title(name: str) -> str:
     return _MEDIA.get(name, name)
+
+
+def own_title(medium: str) -> str:
+    """A medium that the user named is shown as typed."""
+    return "TV" if medium == "tv" else medium
+
+
+def combination_title(name: str) -> str:
+    return " + ".join(map(own_title, name.split(" + ")))
 
 
 def figure_title(name: str) -> str:

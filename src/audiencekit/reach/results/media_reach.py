@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from audiencekit.reach.model.groups import By, Column, Groups
-from audiencekit.reach.model.outcomes import Figure, Kind, membership
+from audiencekit.reach.model.outcomes import Figure, Kind
 from audiencekit.reach.model.targets import Targets
 from audiencekit.reach.planner.steps import Steps
 from audiencekit.reach.results.fit import Fit
@@ -29,8 +29,8 @@ class MediaReach(Fit):
         [0.3, 0.5, 0.7]
     """
 
-    presented_by = "audiencekit.reach.present.campaign:OneCampaign"
-    many_presented_by = "audiencekit.reach.present.campaigns:ManyCampaigns"
+    presented_by = "audiencekit.reach.present.media:OneInMedia"
+    many_presented_by = "audiencekit.reach.present.media:ManyInMedia"
 
     def table(self, by: By = None, *, targets: Targets | None = None) -> pl.DataFrame:
         """Each medium's reach, as shares and people, with 95% intervals.
@@ -39,36 +39,21 @@ class MediaReach(Fit):
         """
         return self._table(by, targets, self._rows)
 
-    def overlaps(self, by: By = None, *, targets: Targets | None = None, least: float = 0.001) -> pl.DataFrame:
-        """The share reached by each combination of media and by no others, where that is `least` or more."""
-        outcomes = membership(len(self.media))[1:]
-        names = [" + ".join(np.compress(reached, self.media)) for reached in outcomes]
-
-        def rows(groups: Groups) -> pl.DataFrame:
-            found = self.tabulator.figures(groups, np.eye(len(outcomes) + 1, dtype=bool)[1:])
-            people = found.scaled(groups.population[:, None]).columns("share_people")
-            return groups.long({"media": names, **found.columns("share"), **people})
-
-        return self._table(by, targets, rows).filter(pl.col("share") >= least)
-
     def cost(self, by: By = None, *, targets: Targets | None = None) -> pl.DataFrame:
-        """Cost per point and per thousand people of each medium's reach, and of its incremental reach."""
-        from audiencekit.reach.planner.cost import cost_columns, paid_for
+        """Cost per point and thousand people of each medium's reach and incremental reach, and of its impressions."""
+        from audiencekit.reach.planner.cost import paid_for
 
         offered = [Figure(kind, medium) for medium in range(len(self.media)) for kind in COST_KINDS]
         paid = paid_for(offered, self.media, self.official.spend)
         return self._table(
             by,
             targets,
-            lambda groups: groups.long(self._labels(list(paid)) | cost_columns(self.tabulator, groups, paid)),
+            lambda groups: groups.long(self._labels(list(paid)) | self._cost_columns(groups, paid)),
         )
 
     def labelled_figures(self) -> tuple[Mapping[str, Sequence[str]], Sequence[Figure]]:
         figures = [Figure(kind, medium) for medium in range(len(self.media)) for kind in KINDS]
         return self._labels(figures), figures
-
-    def __repr__(self) -> str:
-        return repr(self.table().select("medium", *KINDS))
 
     def _labels(self, figures: Sequence[Figure]) -> dict[str, list[str]]:
         return {"medium": [self.media[each.medium] for each in figures], "figure": [each.kind for each in figures]}

@@ -1,33 +1,19 @@
 """A fitted campaign in TV and online, with a column for each figure."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, cast
+from functools import partial
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from audiencekit.errors import InputError
-from audiencekit.reach.methods import METHODS
 from audiencekit.reach.model.groups import By, Column, Groups
-from audiencekit.reach.model.method import Method
 from audiencekit.reach.model.outcomes import Figure
 from audiencekit.reach.model.pair import FIGURES, ONLINE, REACHED, TV, as_pair
-from audiencekit.reach.model.tabulator import Tabulator
 from audiencekit.reach.model.targets import Targets
 from audiencekit.reach.planner.steps import Steps
-from audiencekit.reach.results.comparison import comparison_table
 from audiencekit.reach.results.fit import Fit
 from audiencekit.reach.results.pair_table import pair_rows
-
-if TYPE_CHECKING:
-    from audiencekit.reach.paper.trees.working import DeirWorking
-
-
-class _NotDeirError(InputError, AttributeError):
-    """A refusal that `hasattr` understands too."""
 
 
 class ReachFit(Fit):
@@ -64,41 +50,23 @@ class ReachFit(Fit):
         direct = pl.Series(groups.total(weight[:, REACHED])) / pl.Series(groups.total(weight.sum(1)))
         return table.insert_column(table.columns.index("panelists"), direct.fill_nan(None).alias("online_panel_reach"))
 
-    def compare(self, by: By = None, *, targets: Targets | None = None) -> pl.DataFrame:
-        """Incremental reach by every method, beside the direct count, random duplication and the other closed forms."""
-        return comparison_table(self.campaign.data, self._every_method, self.groups(by, targets))
-
     def cost(self, by: By = None, *, targets: Targets | None = None) -> pl.DataFrame:
-        """Cost per reach point and per thousand people, and what the incremental reach would have cost on TV."""
-        from audiencekit.reach.planner.cost import cost_columns, on_tv_columns, paid_for
+        """Cost per point, GRP and thousand people or impressions, and what the incremental reach would cost on TV."""
+        from audiencekit.reach.planner.cost import on_tv_columns, paid_for
 
         names = {FIGURES[name]: name for name in ("tv", "online", "incremental")}
         paid = paid_for(names, self.campaign.data.media, self.official.spend)
 
         def rows(groups: Groups) -> pl.DataFrame:
-            labels, columns = [names[figure] for figure in paid], cost_columns(self.tabulator, groups, paid)
+            labels, columns = [names[figure] for figure in paid], self._cost_columns(groups, paid)
             if (spend := paid.get(FIGURES["tv"])) and self.campaign.exposures[TV].has_frequency:
                 on_tv = on_tv_columns(self.campaign, self.tabulator, groups, spend, self.settings.seed)
                 labels.append("incremental on tv")
-                columns = {name: np.hstack([values, on_tv[name]]) for name, values in columns.items()}
+                unknown = np.full((len(groups), 1), np.nan)
+                columns = {name: np.hstack([values, on_tv.get(name, unknown)]) for name, values in columns.items()}
             return groups.long({"reach": labels, **columns})
 
         return self._table(by, targets, rows)
-
-    @property
-    def weights(self) -> dict[str, float]:
-        """The weight that DEIR gave each of its data sets."""
-        return self._deir.weights
-
-    @property
-    def cross_validation(self) -> pl.DataFrame:
-        """DEIR's cross-validated error at every tree size and set of weights."""
-        return self._deir.surface
-
-    @property
-    def segments(self) -> pl.DataFrame:
-        """The leaves of DEIR's tree, in words."""
-        return self._deir.segments
 
     def labelled_figures(self) -> tuple[Mapping[str, Sequence[str]], Sequence[Figure]]:
         return {"figure": list(FIGURES)}, list(FIGURES.values())
@@ -116,18 +84,3 @@ class ReachFit(Fit):
     def _flags(self, groups: Groups, media: Sequence[int]) -> NDArray[np.str_]:
         """Every row has the flag of the headline figure."""
         return self.tabulator.flags(groups, [ONLINE])
-
-    @property
-    def _deir(self) -> "DeirWorking":
-        if self.method.name != "deir":
-            raise _NotDeirError(f'Only method "deir" has weights and segments. This fit used "{self.method.name}".')
-        return cast("DeirWorking", self.tabulator.estimate.working)
-
-    @cached_property
-    def _every_method(self) -> dict[Method, Tabulator]:
-        def fitted(method: Method) -> Tabulator:
-            if method is self.method:
-                return self.tabulator
-            return self.of(self.campaign, replace(self.settings, method=method), self.official).tabulator
-
-        return {method: fitted(method) for method in (METHODS | {self.method.name: self.method}).values()}

@@ -9,9 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from rich.cells import cell_len
 
-from audiencekit.display.charts import GREY, INK, MUTED, VERMILION, Bars, Chart, Lines, Ranges, Series, Simplex
+from audiencekit.display.charts import GREY, INK, MUTED, VERMILION, Bars, Chart, Lines, Ranges, Series, Simplex, Venn
 from audiencekit.display.styles import day, printable
 from audiencekit.render.figures.canvas import MANY_ROWS, SIZE, Canvas, Easel, as_typed, scale
+from audiencekit.render.figures.venn import venn
 
 AXIS_LETTERS = 11  # to an inch under a chart
 MOST_MARKERS = 20  # on a line
@@ -21,6 +22,8 @@ _EPOCH = dt.date(1970, 1, 1)  # Matplotlib's too, so that a user can add dates t
 def draw(chart: Chart, easel: Easel | None = None) -> Figure:
     """With an `easel`, the figure lasts only until the next one is drawn."""
     match chart:
+        case Venn():
+            return venn(chart).figure
         case Bars():
             return _bars(chart).figure
         case Ranges():
