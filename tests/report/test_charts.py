@@ -38,6 +38,7 @@ def test_every_chart_is_a_figure_and_leaves_matplotlib_alone(logged, bare, campa
         "deir_weights": (bare,),
         "frequency": (logged, "age=25-34"),
         "build_up": (logged,),
+        "overlap": (logged, "age=25-34"),
         "issues": (issues, "$x^$", "women"),
         "accumulation": (issues, "$x^$"),
         "study_pairs": (study, "deir", "fusion"),
