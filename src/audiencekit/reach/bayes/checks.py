@@ -76,6 +76,8 @@ def _biases(model: Model) -> Iterator[Check]:
 
 def _dependences(model: Model) -> Iterator[Check]:
     data, posterior = model.data, model.joint.pairs
+    if posterior is None:
+        return
     fitted, tests = posterior.under(posterior.mode.variance), most_varying(posterior)
     predictors, reached = posterior.predictors(fitted.mean), _reached(data.panel_counts, data.media)
     mix = data.cells.population / data.cells.population.sum()

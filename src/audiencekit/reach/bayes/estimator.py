@@ -38,7 +38,9 @@ class BayesWorking:
         )
 
 
-def _findings(posterior: Posterior) -> list[Finding]:
+def _findings(posterior: Posterior | None) -> list[Finding]:
+    if posterior is None:
+        return []
     estimates, variances = (values[posterior.levels :] for values in posterior.mode.constants())
     return list(map(Finding, estimates.tolist(), np.sqrt(variances).tolist()))
 

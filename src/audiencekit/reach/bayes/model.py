@@ -12,7 +12,6 @@ from itertools import combinations
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from audiencekit.errors import InputError
 from audiencekit.reach.bayes.effective import weight_scale
 from audiencekit.reach.bayes.priors import USUAL_BIAS, USUAL_DEPENDENCE, Priors
 from audiencekit.reach.model.counts import Cells, Counts, ReachData
@@ -40,8 +39,6 @@ def blas() -> ThreadpoolController:
 
 
 def fit_model(data: ReachData, priors: Priors, rng: np.random.Generator | None) -> Model:
-    if len(data.media) < 2:
-        raise InputError(f'De-duplicated reach needs two media or more, but there is only "{data.media[0]}".')
     cells, panel = data.cells, data.panel
     reached = data.panel_counts.people @ membership(len(data.media))
     media = tuple(medium for _, medium in sorted(zip(reached.T.tolist(), data.media, strict=True)))

@@ -20,7 +20,7 @@ WIDEST_VARIANCE = 2.0  # beyond which a share's relative draws are too far from 
 class TableDraws:
     tables: FloatArray  # cells × outcomes
     margins: Deviations
-    pairs: Deviations
+    pairs: Deviations | None = None
     higher: Singles | None = None  # outcomes × draws; beyond two variables only, as is the shape
     shape: FloatArray | None = None
 
@@ -43,7 +43,7 @@ class TableDraws:
     def _sums(self, group: IntArray, cell: IntArray, share: FloatArray) -> tuple[FloatArray, Singles]:
         """Each group's table, and draws of the change in its variables' and pairs' shares."""
         count, groups = variables_of(self.tables), int(group[-1]) + 1
-        statistics = count + self.pairs.response.shape[1]
+        statistics = len(subsets(count, 1, 2)) + (self.shape is not None)
         tables, change = np.zeros((groups, 2**count)), np.zeros((groups, statistics, self.count), np.float32)
         for start in range(0, len(cell), CHUNK // statistics):
             part = slice(start, start + CHUNK // statistics)
@@ -54,10 +54,11 @@ class TableDraws:
             slope, covariance = regression(self.tables[cells], self.shape)
             by_margin = np.concatenate([np.broadcast_to(np.eye(count), (len(cells), count, count)), slope], axis=1)
             found = single(by_margin * (chance * (1 - chance))[:, None]) @ self.margins.of(cells)
-            interactions = self.pairs.of(cells)
-            found[:, count:] += single(covariance) @ interactions
-            if self.shape is not None:
-                found[:, count] = interactions[:, 0]
+            if self.pairs is not None:
+                interactions = self.pairs.of(cells)
+                found[:, count:] += single(covariance) @ interactions
+                if self.shape is not None:
+                    found[:, count] = interactions[:, 0]
             change[rows] += (single(adding) @ found.reshape(len(cells), -1)).reshape(-1, statistics, self.count)
         return tables, change
 

@@ -24,6 +24,7 @@ class Mode:
     variance: FloatArray  # of each coefficient's prior: predictors × columns, as are the next two
     coefficients: FloatArray
     uncertainty: FloatArray  # their posterior variances
+    scales: FloatArray  # how many times its usual size each predictor's blocks are
 
     def constants(self) -> tuple[FloatArray, FloatArray]:
         """Each predictor's constant as the data alone estimate it, and that estimate's variance."""
@@ -63,8 +64,10 @@ def find_mode(
         predictors += step / np.maximum(1 if done < 2 * UNDAMPED_ROUNDS else 2, np.abs(step).max(1)[:, None] / 1.5)
         # The steps ignore how the blocks and the expansion depend on each other, so full ones can go round in circles.
         causes += move / max(damping, np.abs(prior.loadings @ move).max())
-        constants = coefficients[:, 0]
-    return Mode(evidence, precision, information, variance, coefficients, uncertainty)
+        # Only the part of a constant that stands clear of its error counts as its size.
+        constants = np.sqrt((coefficients[:, 0] ** 2 - 4 * uncertainty[:, 0]).clip(0))
+    scales = np.exp((prior.loadings @ causes).reshape(count, -1)[:, 1:].mean(1))
+    return Mode(evidence, precision, information, variance, coefficients, uncertainty, scales)
 
 
 def _freedom(learned: FloatArray, firsts: IntArray, evidence: CellEvidence) -> tuple[FloatArray, FloatArray]:

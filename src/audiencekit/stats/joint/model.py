@@ -12,6 +12,7 @@ from audiencekit.stats.joint.draws import TableDraws
 from audiencekit.stats.joint.margins import fit_margins
 from audiencekit.stats.joint.posterior import Posterior
 from audiencekit.stats.joint.prior import Belief
+from audiencekit.stats.joint.tables import logistic
 from audiencekit.stats.joint.tallies import Tally
 
 MOST_COEFFICIENTS = 1400  # in one stage, beyond which its widest optional blocks are left out
@@ -21,7 +22,7 @@ MOST_COEFFICIENTS = 1400  # in one stage, beyond which its widest optional block
 class Joint:
     tables: FloatArray  # cells × outcomes
     margins: Posterior
-    pairs: Posterior
+    pairs: Posterior | None  # None for one variable
     draws: TableDraws | None
 
 
@@ -44,16 +45,20 @@ def fit_joint(
     margins, mixing = fit_margins(design, trusted, biased, shifts)
     at_margins = margins.trusting()
     log_odds = margins.predictors(at_margins.mean)[:, :count]
+    drawn = None if rng is None else margins.deviations(at_margins, count, rng)
+    if count == 1:
+        tables = logistic(log_odds * [-1, 1])
+        return Joint(tables, margins, None, None if drawn is None else TableDraws(tables, drawn))
     pooled = fit_pooled(trusted, mixing)
     pairs = fit_pairs(design.mains(MOST_COEFFICIENTS // (len(ratios) + 1)), trusted, log_odds, pooled, ratios)
     at_pairs = pairs.trusting()
     interactions = pairs.predictors(at_pairs.mean)
     tables = Interactions(log_odds, pooled.higher, pooled.shape).tables(interactions, tolerance=1e-6)
-    if rng is None:
+    if rng is None or drawn is None:
         return Joint(tables, margins, pairs, None)
 
     wanted = interactions.shape[1]
-    draws = TableDraws(tables, margins.deviations(at_margins, count, rng), pairs.deviations(at_pairs, wanted, rng))
+    draws = TableDraws(tables, drawn, pairs.deviations(at_pairs, wanted, rng))
     if pooled.posterior is not None:
         higher = pooled.posterior.deviations(pooled.posterior.trusting(), 1, rng).of(np.arange(2**count))[:, 0]
         draws = replace(draws, higher=higher, shape=pooled.shape)

@@ -88,8 +88,8 @@ class Posterior:
         return self.under(variance, self.beliefs)
 
     def _believed(self) -> list[float]:
-        evidence = zip(self.beliefs, *(values[self.levels :] for values in self.mode.constants()), strict=True)
-        return [belief.variance(estimate, error_variance) for belief, estimate, error_variance in evidence]
+        evidence = np.column_stack([*self.mode.constants(), self.mode.scales])[self.levels :]
+        return [belief.variance(*found) for belief, found in zip(self.beliefs, evidence, strict=True)]
 
     @property
     def levels(self) -> int:

@@ -17,14 +17,15 @@ TYPICAL = np.array([10, 0.2, 0.2, 0.06, 0.06])
 # down what they have in common, and a real effect on the level could then be taken for a departure.
 LEAST_DEVIATION = 0.02
 # A departure's varying terms are this share of a level's, and more in proportion to its constant.
-DEPARTURE_SHARE, SHARE_PER_CONSTANT = 0.25, 0.5
+DEPARTURE_SHARE, SHARE_PER_CONSTANT = 0.15, 0.5
 # What a sceptic adds in square to a departure's deviations, for each Kind, and again in proportion to its constant.
 DOUBT = np.array([1.2, 0.2, 0.15, 0.03, 0.0])
 DOUBT_PER_CONSTANT = np.array([1, 0.5, 0.4, 0.0, 0.0])
 KINSHIP = 0.5  # the usual deviation of like departures from their mean, and of that mean from zero
 WIDE_CONSTANT = 2.0  # the deviation of a departure's constant while the likelihood's peak is found
 
-_DEVIATIONS = 1.3 ** np.arange(-6, 24)  # the grid that a constant's deviation is averaged over, in spreads
+_DEVIATIONS = 1.7 ** np.arange(-3, 12)  # the grid that a constant's deviation is averaged over, in spreads
+_SCALES = np.exp([-1.2, 0, 1.2])  # a learned scale is itself uncertain, by about a factor of e
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,20 @@ class Belief:
     measured: bool = True
     least: float = 0.0
 
-    def variance(self, estimate: float, error_variance: float) -> float:
-        """That of the normal prior which would shrink this estimate as far as the belief does."""
+    def variance(self, estimate: float, error_variance: float, scale: float) -> float:
+        """That of the normal prior which would shrink this estimate as far as the belief does.
+
+        A guessed spread is multiplied by `scale`, the size of the departure's varying terms: one that is nil in some
+        respects is likely to be nil in the others.
+        """
         if self.measured:
             # A wide tail lets go of a measured belief that the data plainly contradict.
             deviations, weights = np.array([0, 1.0]) + max(self.spread, 1e-3), np.array([0.995, 0.005])
         else:
             deviations = self.spread * _DEVIATIONS
-            weights = (deviations >= self.least) * _DEVIATIONS / (1 + _DEVIATIONS**2)
+            size = _DEVIATIONS / (scale * _SCALES[:, None])
+            density = (deviations >= self.least) * size / (1 + size**2)
+            weights = (density / density.sum(1, keepdims=True)).mean(0)
         total = deviations**2 + error_variance
         surprise = (estimate - self.mean) ** 2 / total + np.log(total)
         weights = weights * np.exp((surprise[weights > 0].min() - surprise).clip(max=0) / 2) / total
