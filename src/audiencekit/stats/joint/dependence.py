@@ -10,8 +10,9 @@ from audiencekit.stats.joint.clusters import Scores, design_effects
 from audiencekit.stats.joint.design import Block, CellDesign, Kind
 from audiencekit.stats.joint.gaussian import times
 from audiencekit.stats.joint.mode import find_mode
-from audiencekit.stats.joint.posterior import Posterior
+from audiencekit.stats.joint.posterior import Posterior, Singles
 from audiencekit.stats.joint.prior import Belief, ScalePrior, pooled_beliefs, scale_prior
+from audiencekit.stats.joint.settling import Stage, settle
 from audiencekit.stats.joint.tables import bits, independent, indicators, logistic, raked, regression, subsets
 from audiencekit.stats.joint.tallies import Tally
 
@@ -33,6 +34,12 @@ class Pooled:
     # stronger at once, and no pair alone has the data to show it.
     shape: FloatArray | None = None
     posterior: Posterior | None = None
+
+    def draws(self, rng: np.random.Generator) -> Singles | None:
+        """Outcomes × draws: the errors in the log of the pooled table."""
+        if (posterior := self.posterior) is None:
+            return None
+        return posterior.deviations(posterior.trusting(), 1, rng).of(np.arange(len(self.higher)))[:, 0]
 
 
 def pair_effect(sample: Tally) -> tuple[float, float]:
@@ -113,7 +120,7 @@ def fit_pairs(
     log_odds: FloatArray,
     pooled: Pooled,
     beliefs: Sequence[Belief],
-) -> Posterior:
+) -> Stage:
     """Each cell's log odds ratios, after the strength of the pooled shape if there is one."""
     observed, levels = sample.counts.sum(1) > 0, int(pooled.shape is not None)
     counts, (effect, clustering) = sample.counts[observed], pair_effect(sample)
@@ -138,4 +145,4 @@ def fit_pairs(
         values = (own - times(slope[row], by_bits)) * (units.weight / effect)[:, None]
         scores = Scores(design.matrix, units.cell, units.cluster, values, np.full(start.shape[1], clustering))
     pooled_with_others = pooled_beliefs(beliefs, *(values[levels:] for values in mode.constants()))
-    return Posterior(design, observed, mode, pooled_with_others, scores)
+    return settle(Posterior(design, observed, mode, pooled_with_others, scores), likelihood)

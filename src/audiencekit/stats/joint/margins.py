@@ -12,6 +12,7 @@ from audiencekit.stats.joint.gaussian import times
 from audiencekit.stats.joint.mode import find_mode
 from audiencekit.stats.joint.posterior import Posterior
 from audiencekit.stats.joint.prior import Belief, scale_prior
+from audiencekit.stats.joint.settling import Stage, settle
 from audiencekit.stats.joint.tables import bits, independent, logistic, logit, moments, raked, subsets
 from audiencekit.stats.joint.tallies import Tally
 
@@ -72,7 +73,7 @@ class Arm:
 
 def fit_margins(
     design: CellDesign, trusted: Tally, biased: Sequence[Tally], beliefs: Sequence[Belief]
-) -> tuple[Posterior, FloatArray]:
+) -> tuple[Stage, FloatArray]:
     """The predictors are the variables' log odds, then the shift in each biased sample's, each with a belief.
 
     Also gives the log of how much more often the cells' differences make each outcome occur in the trusted sample.
@@ -106,4 +107,5 @@ def fit_margins(
             design.matrix, units.cell, units.cluster, times(arm.per_residual[row], residuals), arm.clustering
         )
         posterior = replace(posterior, scores=scores)
-    return posterior, np.log(arm.expected) - arm.interactions
+    mixing = np.log(arm.expected) - arm.interactions
+    return settle(posterior, likelihood), mixing

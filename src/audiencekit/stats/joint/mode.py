@@ -18,6 +18,9 @@ Likelihood = Callable[[FloatArray], tuple[FloatArray, FloatArray]]
 
 @dataclass(frozen=True)
 class Mode:
+    """The posterior when the likelihood is expanded about some predictors."""
+
+    about: FloatArray  # cells × predictors
     evidence: CellEvidence
     precision: FloatArray  # of the coefficients, from the data alone, as is the information
     information: FloatArray
@@ -25,6 +28,25 @@ class Mode:
     coefficients: FloatArray
     uncertainty: FloatArray  # their posterior variances
     scales: FloatArray  # how many times its usual size each predictor's blocks are
+
+    @classmethod
+    def of(
+        cls,
+        matrix: FloatArray,
+        likelihood: Likelihood,
+        about: FloatArray,
+        variance: FloatArray,
+        own_variance: FloatArray,
+        scales: FloatArray,
+    ) -> "Mode":
+        weight, score = likelihood(about)
+        evidence = CellEvidence.of(weight, times(weight, about) + score, own_variance)
+        precision = coefficient_precision(matrix, evidence.precision)
+        information = (evidence.information.T @ matrix).ravel()
+        root = covariance_root(precision, variance.ravel())
+        coefficients = (root @ (information @ root)).reshape(variance.shape)
+        uncertainty = np.einsum("ij,ij->i", root, root).reshape(variance.shape)
+        return cls(about, evidence, precision, information, variance, coefficients, uncertainty, scales)
 
     def constants(self) -> tuple[FloatArray, FloatArray]:
         """Each predictor's constant as the data alone estimate it, and that estimate's variance."""
@@ -36,19 +58,15 @@ def find_mode(
     matrix: FloatArray, sizes: Sequence[int], prior: ScalePrior, likelihood: Likelihood, start: FloatArray
 ) -> Mode:
     """`sizes` are those of the matrix's blocks, of which the first is the constant."""
-    predictors, count = start.copy(), start.shape[1]
+    predictors, count = start, start.shape[1]
     firsts = np.cumsum([0, *sizes[:-1]])
     causes, constants = np.zeros(prior.loadings.shape[1]), np.zeros(count)
     for done in range(1, ROUNDS + 1):
         variances = prior.variances(causes, constants)
         variance = np.repeat(variances[:, :-1], sizes, axis=1)
-        weight, score = likelihood(predictors)
-        evidence = CellEvidence.of(weight, times(weight, predictors) + score, variances[:, -1])
-        precision = coefficient_precision(matrix, evidence.precision)
-        information = (evidence.information.T @ matrix).ravel()
-        root = covariance_root(precision, variance.ravel())
-        coefficients = (root @ (information @ root)).reshape(count, -1)
-        uncertainty = np.einsum("ij,ij->i", root, root).reshape(count, -1)
+        scales = np.exp((prior.loadings @ causes).reshape(count, -1)[:, 1:].mean(1))
+        mode = Mode.of(matrix, likelihood, predictors, variance, variances[:, -1], scales)
+        evidence, coefficients, uncertainty = mode.evidence, mode.coefficients, mode.uncertainty
         fitted = matrix @ coefficients.T
         own_terms = evidence.own_terms(fitted)
         step = fitted + own_terms - predictors
@@ -61,13 +79,14 @@ def find_mode(
             break
         # Far from the mode a full step can overshoot, and an expansion is valid about any point.
         damping = 1 if done < UNDAMPED_ROUNDS else 2
-        predictors += step / np.maximum(1 if done < 2 * UNDAMPED_ROUNDS else 2, np.abs(step).max(1)[:, None] / 1.5)
+        predictors = predictors + step / np.maximum(
+            1 if done < 2 * UNDAMPED_ROUNDS else 2, np.abs(step).max(1)[:, None] / 1.5
+        )
         # The steps ignore how the blocks and the expansion depend on each other, so full ones can go round in circles.
         causes += move / max(damping, np.abs(prior.loadings @ move).max())
         # Only the part of a constant that stands clear of its error counts as its size.
         constants = np.sqrt((coefficients[:, 0] ** 2 - 4 * uncertainty[:, 0]).clip(0))
-    scales = np.exp((prior.loadings @ causes).reshape(count, -1)[:, 1:].mean(1))
-    return Mode(evidence, precision, information, variance, coefficients, uncertainty, scales)
+    return mode
 
 
 def _freedom(learned: FloatArray, firsts: IntArray, evidence: CellEvidence) -> tuple[FloatArray, FloatArray]:

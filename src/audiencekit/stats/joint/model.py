@@ -1,7 +1,7 @@
 """The three stages together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -43,23 +43,17 @@ def fit_joint(
     count = len(trusted.variables)
     design = build_design(factors, weight, MOST_COEFFICIENTS // (count + len(shifts)))
     margins, mixing = fit_margins(design, trusted, biased, shifts)
-    at_margins = margins.trusting()
-    log_odds = margins.predictors(at_margins.mean)[:, :count]
-    drawn = None if rng is None else margins.deviations(at_margins, count, rng)
+    log_odds = margins.predictors()[:, :count]
+    drawn = None if rng is None else margins.deviations(count, rng)
     if count == 1:
         tables = logistic(log_odds * [-1, 1])
-        return Joint(tables, margins, None, None if drawn is None else TableDraws(tables, drawn))
+        return Joint(tables, margins.at_peak, None, None if drawn is None else TableDraws(tables, drawn))
+
     pooled = fit_pooled(trusted, mixing)
     pairs = fit_pairs(design.mains(MOST_COEFFICIENTS // (len(ratios) + 1)), trusted, log_odds, pooled, ratios)
-    at_pairs = pairs.trusting()
-    interactions = pairs.predictors(at_pairs.mean)
+    interactions = pairs.predictors()
     tables = Interactions(log_odds, pooled.higher, pooled.shape).tables(interactions, tolerance=1e-6)
-    if rng is None or drawn is None:
-        return Joint(tables, margins, pairs, None)
-
-    wanted = interactions.shape[1]
-    draws = TableDraws(tables, drawn, pairs.deviations(at_pairs, wanted, rng))
-    if pooled.posterior is not None:
-        higher = pooled.posterior.deviations(pooled.posterior.trusting(), 1, rng).of(np.arange(2**count))[:, 0]
-        draws = replace(draws, higher=higher, shape=pooled.shape)
-    return Joint(tables, margins, pairs, draws)
+    draws = None
+    if rng is not None and drawn is not None:
+        draws = TableDraws(tables, drawn, pairs.deviations(interactions.shape[1], rng), pooled.draws(rng), pooled.shape)
+    return Joint(tables, margins.at_peak, pairs.at_peak, draws)
