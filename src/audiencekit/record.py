@@ -13,7 +13,7 @@ class Input:
     role: str  # "panel", "census", "readings"
     name: str  # the file's name, or "data frame"
     rows: int
-    path: Path | None = field(default=None, repr=False, compare=False)  # only so that it is never overwritten
+    paths: tuple[Path, ...] = field(default=(), repr=False, compare=False)  # only so that none is overwritten
     read_as: str = ""  # the answers given about its numbers, dates and columns
     headings: tuple[tuple[str, str | None], ...] = field(default=(), repr=False, compare=False)  # by role
 

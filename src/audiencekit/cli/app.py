@@ -15,7 +15,7 @@ from audiencekit.cli.config import read_config
 from audiencekit.cli.demo import run_demo
 from audiencekit.cli.issues import issues, survey_size
 from audiencekit.cli.numbers import convert_option
-from audiencekit.cli.options import split_sheet
+from audiencekit.cli.options import split_files, split_sheet
 from audiencekit.cli.plan import plan
 from audiencekit.cli.reach import reach
 from audiencekit.cli.study import study
@@ -63,7 +63,10 @@ def run(
 
 def _paths(value: object) -> Iterator[Path]:
     if isinstance(value, Path):
-        yield split_sheet(value)[0]
+        from audiencekit.tables.files import matches
+
+        for file in split_files(split_sheet(value)[0]):
+            yield from matches(file.expanduser())
     elif isinstance(value, list | tuple) or is_dataclass(value):
         for part in value if isinstance(value, list | tuple) else vars(value).values():
             yield from _paths(part)

@@ -11,6 +11,7 @@ from audiencekit.errors import InputError, listed, near_match
 # The options that may be TOML tables.
 _MAPPINGS = {"order", "column", "renamed", "final-week", "media", "reach", "spend", "source-log", "source-counts"}
 _MAPPINGS |= {name.replace("-", "_") for name in _MAPPINGS}
+_TABLES = {"panel", "census", "figures", "readings", "currency", "schedule"}  # each of which may be a list of files
 
 
 def read_config(path: Path, command: str, commands: Sequence[str]) -> Dict:
@@ -40,6 +41,8 @@ def _as_typed(name: str, value: object, command: str) -> object:
     """Options may be written as in Python: by = [["age", "gender"]] and order = {income = ["low", "high"]}."""
     if name == "by" and isinstance(value, list):
         return [_joined(by, "+" if command == "issues" else ",") for by in value]
+    if name in _TABLES and isinstance(value, list):
+        return _joined(value, ",")
     if name in ("source-log", "source_log") and isinstance(value, dict):
         return [f"{key}={log}" for key, logs in value.items() for log in (logs if isinstance(logs, list) else [logs])]
     if name in _MAPPINGS and isinstance(value, dict):

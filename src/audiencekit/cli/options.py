@@ -1,6 +1,7 @@
 """Options that mean the same in every command, and the way that a result leaves."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, overload
@@ -51,18 +52,18 @@ class Reading:
 
     def require_used(self, record: "Record") -> None:
         """Refuses an answer that no file of the run had a use for."""
-        from audiencekit.tables.read import file_format
+        from audiencekit.tables.files import file_format
         from audiencekit.tables.roles import header_key
 
-        read = [(item.path, role, heading) for item in record.inputs for role, heading in item.headings]
+        read = [(path, *answer) for item in record.inputs for path in item.paths for answer in item.headings]
         for file, role, heading in self._answers():
-            found = [own for path, its, own in read if its == role and path and _is_named(path, file)]
+            found = [own for path, its, own in read if its == role and _is_named(path, file)]
             if header_key(heading or "") not in (header_key(own or "") for own in found):
                 raise InputError(
                     f"--column {role}={heading or 'none'} fits no file{f' called {file}' if file else ''}. Check the "
                     f"heading, and the role. Those that were read are: {listed(dict.fromkeys(x[1] for x in read), 30)}."
                 )
-        if self.sheet and not any(item.path and file_format(item.path) == "workbook" for item in record.inputs):
+        if self.sheet and not any(file_format(path) == "workbook" for path, *_ in read):
             raise InputError("--sheet applies only to a workbook, and no file is one. Leave it out.")
         if self.units and "units" not in record.options:
             raise InputError("--units applies only to a census, margins or a currency. Leave it out.")
@@ -78,11 +79,12 @@ class Reading:
         if path is None:
             return None
         file, sheet = split_sheet(path)
+        files = split_files(file)
         answers = list(self._answers())
-        own = {role: heading for name, role, heading in answers if name and _is_named(file, name)}
+        own = {role: heading for name, role, heading in answers if name and any(_is_named(x, name) for x in files)}
         shared = [(role, heading) for name, role, heading in answers if not name]
         return SharedSource(
-            file,
+            files if len(files) > 1 else file,
             offered=shared,
             sheet=sheet or self.sheet,
             decimal=self.decimal,
@@ -100,6 +102,14 @@ def _is_named(path: Path, name: str) -> bool:
 def split_sheet(path: Path) -> tuple[Path, str | None]:
     name, mark, sheet = path.name.partition("#")
     return (path.with_name(name), sheet) if name and mark and not path.exists() else (path, None)
+
+
+def split_files(path: Path) -> list[Path]:
+    """`may.csv,june.csv` is one table in two files."""
+    with suppress(OSError):  # a long list is too long a name
+        if path.exists():
+            return [path]
+    return [Path(name) for name in names([str(path)])] or [path]
 
 
 def names(values: list[str] | None) -> list[str]:

@@ -55,7 +55,7 @@ def save(
 def save_view(presenter: Presenter[Any, Any], path: Path) -> None:
     view, renderer = presenter.view, RENDERERS.get(path.suffix.lower())
     named = (given.path if isinstance(given, Source) else given for given in (view.schedule, view.curve))
-    inputs = [*(source.path for source in presenter.result.record.inputs), *named]
+    inputs = [*(path for source in presenter.result.record.inputs for path in source.paths), *named]
     check_destination(path, (Path(source) for source in inputs if isinstance(source, str | PathLike)))
     view.require_taken(presenter.listed("workbook") if renderer else [presenter.asked], presenter.tables.values())
     if renderer is None:

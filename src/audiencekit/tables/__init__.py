@@ -1,5 +1,6 @@
 """Any path or data frame as a checked table, and tables back to files."""
 
+from audiencekit.tables.files import each_file
 from audiencekit.tables.read import read_table
 from audiencekit.tables.scan import Scan, scan_table
 from audiencekit.tables.source import Source, TableLike
@@ -17,6 +18,7 @@ __all__ = [
     "Table",
     "TableLike",
     "band_span",
+    "each_file",
     "level_key",
     "names_everyone",
     "read_table",

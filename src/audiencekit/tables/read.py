@@ -1,48 +1,20 @@
 """From any path or frame to a table in memory."""
 
 from collections.abc import Iterable
-from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import narwhals as nw
 import polars as pl
 
-from audiencekit.errors import InputError, near_match
 from audiencekit.record import Record
 from audiencekit.tables import frames
+from audiencekit.tables.files import as_source, each_file, file_format
 from audiencekit.tables.headers import Wanted
 from audiencekit.tables.parquet import scan_parquet
 from audiencekit.tables.source import MOST_BYTES, MOST_ROWS, Origin, Source, TableLike, require_within
+from audiencekit.tables.stacking import stacked
 from audiencekit.tables.table import Table
-
-_FORMATS = {
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
-    **dict.fromkeys((".sav", ".zsav", ".dta"), "labelled"),
-}
-
-
-def as_source(given: TableLike) -> Source:
-    """The argument as a Source whose data is a frame or the Path of something that exists."""
-    source = given if isinstance(given, Source) else Source(given)
-    if isinstance(source.data, nw.DataFrame | nw.LazyFrame):
-        return replace(source, data=source.data.to_native())
-    if not isinstance(source.data, str | PathLike):
-        return source
-    try:
-        path = Path(source.data).expanduser()
-        if source.data and (path.is_file() or path.is_dir()):
-            return replace(source, data=path)
-        beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
-    except (OSError, RuntimeError) as error:
-        raise InputError(f'"{str(source.data)[:200]}" cannot be opened as a file ({type(error).__name__}).') from None
-    raise InputError(f'There is no file "{source.data}".{near_match(path.name, beside) or " Check the path."}')
-
-
-def file_format(path: Path) -> str:
-    return "parquet" if path.is_dir() else _FORMATS.get(path.suffix.lower(), "text")
 
 
 def _frame_name(role: str) -> str:
@@ -92,13 +64,20 @@ def load(source: Source, role: str, wanted: Wanted) -> tuple[pl.DataFrame, Origi
 def read_table(
     source: TableLike, role: str, columns: Iterable[str], optional: Iterable[str] = (), *, others: bool = False
 ) -> Table:
-    """The named columns of a path or frame. `role` ("panel") stands in for a frame's name in messages."""
-    source = as_source(source)
-    wanted = Wanted(tuple(columns), tuple(optional), others, source)
-    if lazy := open_lazy(source, role, wanted):
-        frame, origin = frames.collected_within_limit(lazy[0], lazy[1].name), lazy[1]
+    """The named columns of files or frames. `role` ("panel") stands in for a frame's name in messages."""
+    source, names = as_source(source), (tuple(columns), tuple(optional), others)
+    files, parts = each_file(source, split_parquet=False), []
+    for file in files:
+        wanted = Wanted(*names, file)
+        if lazy := open_lazy(file, role, wanted):
+            parts.append((frames.collected_within_limit(lazy[0], lazy[1].name), lazy[1]))
+        else:
+            parts.append(load(file, role, wanted))
+        require_within(parts[-1][1].name, sum(len(frame) for frame, _ in parts), MOST_ROWS, "rows")
+    if len(parts) == 1:
+        (frame, origin), answers = parts[0], files[0]
     else:
-        frame, origin = load(source, role, wanted)
-        require_within(origin.name, len(frame), MOST_ROWS, "rows")
-    record = Record((source.as_input(role.removeprefix("the "), origin, len(frame)),), origin.dropped)
-    return Table(frame, origin, source, record)
+        whole, origin = stacked([(frame.lazy(), origin) for frame, origin in parts], source, wanted)
+        frame, answers = frames.collected(nw.from_native(whole), origin.name), source
+    record = Record((answers.as_input(role.removeprefix("the "), origin, len(frame), files),), origin.dropped)
+    return Table(frame, origin, answers, record)

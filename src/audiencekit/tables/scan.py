@@ -1,6 +1,7 @@
 """Sources that may be too large to load. They stay in their engine, and only summaries come back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +14,20 @@ from audiencekit.record import Input, Record
 from audiencekit.tables.clocks import coarse_timestamps
 from audiencekit.tables.conventions import Conventions
 from audiencekit.tables.engines import own_name
+from audiencekit.tables.files import as_source, each_file, file_format
 from audiencekit.tables.frames import collected
 from audiencekit.tables.headers import Wanted
 from audiencekit.tables.identifiers import identifier_expression
 from audiencekit.tables.numbers import SPACES, number_expression
-from audiencekit.tables.read import as_source, file_format, load, open_lazy
+from audiencekit.tables.read import load, open_lazy
 from audiencekit.tables.source import LINE, Origin, Source, TableLike
+from audiencekit.tables.stacking import dropped_in, stacked
 from audiencekit.tables.table import Table
 from audiencekit.tables.values import decimal_mark, labelled_numbers
 
 _SAMPLE_ROWS = 100_000  # from which a column of text shows its decimal mark
 _FEW_VALUES = 200_000  # rows × columns of a table that counts as small
+_MOST_HELD = 20_000_000  # values from several text files; the later files are parsed afresh for each query
 
 
 class _TextStream:
@@ -63,13 +67,15 @@ class Scan:
         numbered: nw.LazyFrame[Any],
         origin: Origin,
         source: Source,
-        stream: _TextStream | None = None,
+        files: Sequence[Source],
+        streams: Sequence[_TextStream] = (),
         *,
         small: bool = False,
     ) -> None:
         # Polars' streaming engine takes longer to start than a small table takes to count.
         self._options = {"engine": "in-memory"} if small else {}
-        self._numbered, self._origin, self._source, self._stream = numbered, origin, source, stream
+        self._numbered, self._origin, self._source, self._streams = numbered, origin, source, streams
+        self._files = files
         self.name, columns = origin.name, numbered.columns
         self._keys = {own_name(column): column for column in columns if column != LINE}
         self.columns = list(self._keys)
@@ -77,7 +83,7 @@ class Scan:
         self._schema = self._checked_schema()
 
     def as_input(self, role: str, rows: int) -> Input:
-        return self._source.as_input(role, self._origin, rows)
+        return self._source.as_input(role, self._origin, rows, self._files)
 
     def has(self, column: str) -> bool:
         return column in self.columns
@@ -127,7 +133,9 @@ class Scan:
 
     def as_table(self, frame: pl.DataFrame) -> Table:
         """A fetched result as a table. Its record lists the rows that were not data, and no input."""
-        origin = self._stream.origin if self._stream else self._origin
+        origin = self._origin
+        if self._streams:  # whose footers are known only once they have been read
+            origin = replace(origin, dropped=dropped_in([origin, *(each.origin for each in self._streams)], self.name))
         # Codes that the query turned to text must meet their labels again.
         if coded := [name for name in origin.labels if name in frame.columns and self._schema[name].is_numeric()]:
             frame = frame.with_columns(pl.col(coded).cast(pl.Float64))
@@ -138,8 +146,8 @@ class Scan:
         try:
             return collected(frame, self.name, **self._options)
         except InputError:
-            if self._stream and self._stream.refusal:
-                raise self._stream.refusal from None
+            for refusal in filter(None, (stream.refusal for stream in self._streams)):
+                raise refusal from None
             raise
 
     def _locate(self, value: pl.Series) -> int | None:
@@ -159,17 +167,31 @@ def scan_table(
 
     `alone` promises that no other source, which might be large, will be joined to it.
     """
-    source = as_source(source)
-    wanted = Wanted(tuple(columns), tuple(optional), source=source)
-    if lazy := open_lazy(source, role, wanted):
-        return Scan(*lazy, source)
-    if isinstance(source.data, Path) and file_format(source.data) == "text":
-        from audiencekit.tables.delimited import read_blocks
+    source, names = as_source(source), (tuple(columns), tuple(optional))
+    files, streams, held = each_file(source, split_parquet=False), [], 0
+    parts: list[tuple[nw.LazyFrame[Any], Origin]] = []
+    for file in files:
+        wanted = Wanted(*names, source=file)
+        if lazy := open_lazy(file, role, wanted):
+            parts.append(lazy)
+            alone = False
+            continue
+        if isinstance(file.data, Path) and file_format(file.data) == "text":
+            from audiencekit.tables.delimited import read_blocks
 
-        frame, origin, size = next(read_blocks(source.data, wanted))
-        if size is not None:
-            stream = _TextStream(source.data, wanted, frame, origin)
-            return Scan(nw.from_native(stream.frame), origin, source, stream)
-    else:
-        frame, origin = load(source, role, wanted)
-    return Scan(nw.from_native(frame.lazy()), origin, source, small=alone and frame.height * frame.width <= _FEW_VALUES)
+            frame, origin, size = next(read_blocks(file.data, wanted))
+            if size is not None or held > _MOST_HELD:
+                streams.append(_TextStream(file.data, wanted, frame, origin))
+                parts.append((nw.from_native(streams[-1].frame), replace(origin, dropped=())))
+                continue
+        else:
+            frame, origin = load(file, role, wanted)
+        parts.append((nw.from_native(frame.lazy()), origin))
+        held += frame.height * frame.width
+    small = alone and not streams and held <= _FEW_VALUES
+    if len(parts) == 1:
+        return Scan(*parts[0], files[0], files, streams, small=small)
+    if not all(frame.implementation.is_polars() for frame, _ in parts):
+        raise InputError(f"Several frames of an engine were given as {role}. Give their union, made in that engine.")
+    whole, origin = stacked([(frame.to_native(), origin) for frame, origin in parts], source, wanted)
+    return Scan(nw.from_native(whole), origin, source, files, streams, small=small)

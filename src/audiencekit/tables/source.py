@@ -20,6 +20,7 @@ MOST_BYTES = 1_000_000_000  # of its file, once unpacked
 MOST_COLUMNS = 20_000
 MOST_DISTINCT = 100_000  # values in a column of levels, exposures or dates
 DAY_ZERO = date(1899, 12, 30)  # of a spreadsheet's serial numbers
+LINES_A_FILE = 2**40  # a row's place among several files is its file's place times this, plus its line
 LINE = "\x00line"  # the column that carries each row's place in its file; no header can spell it
 
 
@@ -28,7 +29,7 @@ class Source:
     """A path or a data frame, with the answers to what it leaves open.
 
     Args:
-        data: The path or the frame.
+        data: The path or the frame. A folder, a pattern such as "logs/*.csv" or a list is read as one table.
         sheet: A workbook's sheet, by name or by number from 1.
         decimal: The decimal mark, for numbers such as 1.234.
         dates: The order of dates such as 01/02/2024.
@@ -42,7 +43,7 @@ class Source:
         >>> census = ak.Source("census.xlsx", sheet="Adults", units="thousands")
     """
 
-    data: "str | PathLike[str] | IntoFrame"
+    data: "str | PathLike[str] | IntoFrame | list[Any] | tuple[Any, ...]"
     _: KW_ONLY
     sheet: str | int | None = None
     decimal: Literal["point", "comma"] | None = None
@@ -70,15 +71,16 @@ class Source:
         """What the user said about the columns of a table with this header, from which these roles are read."""
         return self.columns
 
-    def as_input(self, role: str, origin: "Origin", rows: int) -> Input:
+    def as_input(self, role: str, origin: "Origin", rows: int, parts: Sequence["Source"]) -> Input:
         """Its entry in a result's record."""
         stated = {"decimal": self.decimal, "dates": self.dates, "time zone": self.time_zone}
         answers = [f"{option} {answer}" for option, answer in stated.items() if answer]
         for name, heading in origin.headings.items():
             if heading is None or header_key(heading) != header_key(name):
                 answers.append(f'{name} from "{heading}"' if heading else f"no {name} column")
-        name = origin.name if self.path else "data frame"
-        return Input(role, name, rows, self.path, ", ".join(answers), tuple(origin.headings.items()))
+        paths = tuple(dict.fromkeys(filter(None, (each.path for each in (self, *parts)))))
+        name = origin.name if paths else "data frame"
+        return Input(role, name, rows, paths, ", ".join(answers), tuple(origin.headings.items()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +96,7 @@ class SharedSource(Source):
         return {role: heading for role, heading in reversed(fitting) if role in roles} | dict(self.columns)
 
 
-TableLike: TypeAlias = str | PathLike[str] | IntoFrame | Source
+TableLike: TypeAlias = str | PathLike[str] | IntoFrame | Source | list[Any]
 
 
 def answered(given: TableLike, columns: Mapping[str, str], offered: Sequence[tuple[str, str]] = ()) -> Source:
@@ -119,6 +121,11 @@ class Origin:
     captions: Mapping[str, str] = field(default_factory=dict)  # the unit row by heading, and the titles under ""
     day_zero: date = DAY_ZERO
     merged: Mapping[str, int] = field(default_factory=dict)  # column → the first row of a number in merged cells
+    parts: tuple[tuple[str, str], ...] = ()  # the name and unit of each file, where there are several
+
+    def where(self, line: int) -> str:
+        name, unit = self.parts[line // LINES_A_FILE] if self.parts else (self.name, self.unit)
+        return f"{name}, {unit} {line % LINES_A_FILE}"
 
 
 def require_within(name: str, size: int, most: int, unit: str) -> None:

@@ -58,13 +58,13 @@ class Table:
         return int(self._frame[LINE][row]) if LINE in self._frame.columns else row + 1
 
     def where(self, row: int) -> str:
-        return self.name if self._locate else f"{self.name}, {self._origin.unit} {self._line(int(row))}"
+        return self.name if self._locate else self._origin.where(self._line(int(row)))
 
     def refuse(self, column: str, row: int, problem: str) -> NoReturn:
         stored = self._frame[column].slice(int(row), 1)
         where = self.where(row)
         if self._locate and (line := self._locate(stored)):
-            where = f"{self.name}, {self._origin.unit} {line}"
+            where = self._origin.where(line)
         value = stored[0]
         text = value.strip() if isinstance(value, str) else as_text(value)
         if label := self._origin.labels.get(column, {}).get(value) if text else None:
@@ -223,7 +223,7 @@ class Table:
         stored = self._stored(column)
         if line := self._origin.merged.get(column):
             raise InputError(
-                f'{self.name}, row {line}: column "{column}" has a number in merged cells, which could be each '
+                f'{self._origin.where(line)}: column "{column}" has a number in merged cells, which could be each '
                 "row's or their total. Unmerge them, and give each row its own."
             )
         if stored.dtype.is_numeric() and (labels := self._origin.labels.get(column)):

@@ -24,7 +24,7 @@ from audiencekit.reach.model.outcomes import outcome_of
 from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import FloatArray, IntArray, sum_by, unique_rows
 from audiencekit.tables import level_key
-from audiencekit.tables.read import as_source
+from audiencekit.tables.files import as_source
 from audiencekit.tables.roles import how_to_name
 
 MOST_CELLS = 50_000
