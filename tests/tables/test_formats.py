@@ -85,7 +85,7 @@ def test_every_kind_of_frame_gives_the_same_values(convert):
 
 
 def test_something_that_is_no_table_is_refused():
-    with pytest.raises(InputError, match="Give the panel as a file's path or a data frame, not as list"):
+    with pytest.raises(InputError, match="Give the panel as a file's path or a data frame, not as int"):
         read_table([1], "panel", ["id"])
 
 
