@@ -191,7 +191,6 @@ def test_plus_merges_only_after_a_name():
         ({"media": [*"abcdefghijk"]}, "1 to 10 media, not 11"),
         ({"media": ["tv", "video", "radio"], "method": "deir"}, "two media, not 3"),
         ({"media": ["tv", "video"], "spend": {"vidoe": 1}}, 'Did you mean "video"'),
-        ({"media": ["tv", "video"], "spend": 5}, "for each medium"),
     ],
 )
 def test_a_run_that_cannot_work_is_refused_before_any_file_is_read(options, message):

@@ -119,7 +119,7 @@ def reach(
     from audiencekit.reach.inputs.two_media import read_two_media
     from audiencekit.reach.results.media_reach import MediaReach
     from audiencekit.reach.results.reach_fit import ReachFit
-    from audiencekit.reach.running import one_or_many
+    from audiencekit.reach.running import check_media, one_or_many
     from audiencekit.report.view import View
 
     shown = View.checked(
@@ -138,7 +138,8 @@ def reach(
     if media:
         if panels.tv or panels.online:
             raise InputError("Give either --media, or --tv and --online.")
-        read = read_media(first, further, options, named_media(media), campaigns.campaign)
+        check_media(named := named_media(media), settings, official)
+        read = read_media(first, further, options, named, campaigns.campaign)
         result = one_or_many(MediaReach, read, settings, figures, official)
     else:
         read = read_two_media(first, lone_source(further), options, *panels.media(), campaigns.campaign)

@@ -14,7 +14,7 @@ from audiencekit.reach.methods import MethodLike
 from audiencekit.reach.results.campaign_reach import CampaignReach
 from audiencekit.reach.results.media_reach import MediaReach
 from audiencekit.reach.results.reach_fit import ReachFit
-from audiencekit.reach.running import fit_each
+from audiencekit.reach.running import check_media, fit_each
 from audiencekit.tables import TableLike
 
 
@@ -52,6 +52,7 @@ def media_reach(
         ['tv', 'online']
     """
     settings, official = Settings.of(method, intervals, seed), Official.of(reach or {}, spend or {})
+    check_media(media, settings, official)
     panels = read_media(panel, sources, options, media, campaign, many=False)
     return MediaReach.of(panels.campaign(panels.campaigns[0]), settings, official)
 
@@ -152,6 +153,7 @@ def campaign_reach(  # type: ignore[misc]  # the overloads leave the options to 
     if media is not None:
         if (tv, online) != ("tv", "online"):
             raise InputError("Give either media, or tv and online.")
+        check_media(media, settings, Official())
         return fit_each(MediaReach, read_media(panel, further, options, media, campaigns), settings, figures)
     if len(further) > 1:
         raise InputError('Several further sources need media, such as media=["tv_*", "online_*"].')

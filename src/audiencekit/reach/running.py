@@ -3,14 +3,27 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from audiencekit.errors import InputError, listed, near_match
+from audiencekit.errors import InputError, listed, near_match, require_choice
 from audiencekit.progress import track
 from audiencekit.reach.adjust.official import Official
 from audiencekit.reach.fitting import Settings
+from audiencekit.reach.inputs.many_media import MediaLike
 from audiencekit.reach.inputs.panels import Panels
+from audiencekit.reach.inputs.request import Media
+from audiencekit.reach.model.pair import require_two
 from audiencekit.reach.results.campaign_reach import CampaignReach, F
 from audiencekit.record import Record
 from audiencekit.tables import TableLike, level_key, read_table
+
+
+def check_media(media: MediaLike, settings: Settings, official: Official) -> None:
+    """Refuse what cannot work with these media, before the files are read."""
+    names = list(Media.named(media).parts)
+    if settings.method.two_media:
+        require_two(names)
+    for kind, figures in vars(official).items():
+        for medium in figures:
+            require_choice(f"The medium of {kind}", medium, names)
 
 
 def one_or_many(

@@ -20,7 +20,7 @@ Column = NDArray[Any] | Sequence[object]
 CHUNK = 2048
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Groups:
     """Pairs of a group and one of its cells, sorted by group. Targets may overlap, so a cell may repeat."""
 
@@ -64,6 +64,9 @@ class Groups:
 
     def blocks(self, size: int) -> Iterator["Groups"]:
         """The groups, so many at a time."""
+        if len(self) <= size:
+            yield self  # the same object, so that what was worked out for it is found again
+            return
         for first in range(0, len(self), size):
             part = slice(*np.searchsorted(self.group, [first, first + size]))
             labels = {name: values[first : first + size] for name, values in self.labels.items()}

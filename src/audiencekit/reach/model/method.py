@@ -18,6 +18,7 @@ class Method(ABC):
     assumption: ClassVar[str] = ""  # a phrase for the comparison of methods
     reliance: ClassVar[str] = ""  # a sentence on what a failed check means for the estimate
     interval_note: ClassVar[str] = ""  # a sentence for a report that has intervals
+    two_media: ClassVar[bool] = False  # whether it takes only a pair
 
     @abstractmethod
     def estimate(self, data: "ReachData", *, intervals: bool, seed: int) -> "Estimate":

@@ -1,5 +1,6 @@
 """The two-media case, which the paper's methods and the TV and online tables are written for."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -38,13 +39,17 @@ class Pair(ReachData):
         return self.sources[0].counts if self.sources else Counts(*np.zeros((3, len(self.cells), 2)))
 
 
-def as_pair(data: ReachData) -> Pair:
-    """Data that is more than a pair is refused, since leaving some out would change what the figures mean."""
-    if len(data.media) != 2:
+def require_two(media: Sequence[str]) -> None:
+    if len(media) != 2:
         raise InputError(
-            f"The paper's methods are for two media, not {len(data.media)}: {listed(data.media)}. "
+            f"The paper's methods are for two media, not {len(media)}: {listed(media)}. "
             "Use the default method, or merge the media into two."
         )
+
+
+def as_pair(data: ReachData) -> Pair:
+    """Data that is more than a pair is refused, since leaving some out would change what the figures mean."""
+    require_two(data.media)
     if [source.media for source in data.sources] not in ([], [data.media[ONLINE:]]):
         given = listed(f"{source.name} ({' and '.join(source.media)})" for source in data.sources)
         raise InputError(

@@ -20,6 +20,7 @@ class TreeMethod(Method):
     """Runs the function of its name in `paper.trees`."""
 
     interval_note = "Intervals come from a bootstrap of the whole procedure."
+    two_media = True
 
     def estimate(self, data: "ReachData", *, intervals: bool, seed: int) -> "Estimate":
         from audiencekit.reach.model.pair import as_pair

@@ -25,8 +25,8 @@ EXTRAPOLATION = "Extrapolation from the panel's TV frequencies."
 def paid_for(figures: Iterable[Figure], media: Sequence[str], spend: Mapping[str, float]) -> dict[Figure, float]:
     """The figures whose medium has a known spend, with that spend."""
     if not spend:
-        options = "tv_spend or online_spend" if tuple(media) == ("tv", "online") else f"--spend {media[0]}=AMOUNT"
-        raise InputError(f"Cost needs what was spent. Give {options}, or with media= in Python, spend=.")
+        pair = " For TV and online, give tv_spend or online_spend." if tuple(media) == ("tv", "online") else ""
+        raise InputError(f'Cost needs what was spent, as in --spend "{media[0]}=9000000".{pair}')
     return {figure: spend[media[figure.medium]] for figure in figures if media[figure.medium] in spend}
 
 

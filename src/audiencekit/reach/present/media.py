@@ -1,17 +1,18 @@
 """One campaign or many, in any number of media."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
-from audiencekit.display.blocks import Block, Finding, Table, Text, Tiles
+from audiencekit.display.blocks import Block, Finding, Section, Table, Text, Tiles
 from audiencekit.display.charts import Chart
 from audiencekit.display.styles import Style, in_words, share_decimals
 from audiencekit.reach.present import media_charts
 from audiencekit.reach.present.campaign import OneFit
 from audiencekit.reach.present.campaigns import ManyFits
-from audiencekit.reach.present.media_tables import media_tables
+from audiencekit.reach.present.media_tables import folded, media_tables
 from audiencekit.reach.present.presenter import EVERYONE
 from audiencekit.reach.present.wording import BRACKETS, CAMPAIGN, MEDIA_TERMS, column, own_title
 from audiencekit.reach.results.media_reach import MediaReach
@@ -76,6 +77,14 @@ class OneInMedia(OneFit[MediaReach]):
         notes = [Text(f"The reach of {with_and(official)} is set to the official figure.")] if official else []
         drawn = [media_charts.stacked(rows, []), media_charts.unique(rows)] if len(rows) > 1 else []
         return [*self.findings(), *notes, Tiles(tiles), *drawn, self.everyone]
+
+    def groups(self) -> list[Section]:
+        """A row for each medium soon buries the charts."""
+        return [
+            replace(each, blocks=[*each.blocks[:-1], *folded(self.fit, table)]) if each.blocks[1:] else each
+            for each in super().groups()
+            if isinstance(table := each.blocks[-1], Table)
+        ]
 
     def charts(self, rows: pl.DataFrame, labels: list[str]) -> list[Block]:
         return [media_charts.stacked(rows, labels), media_charts.net(rows, labels, self.whole["net"])]

@@ -22,7 +22,7 @@ MOST_PAIRS_IN_WORDS = 3
 _PAIRS = "Odds ratios among similar people, with other media held fixed. Above 1, a pair overlaps more than by chance."
 
 
-def _folded(result: object, table: Table) -> list[Block]:
+def folded(result: object, table: Table) -> list[Block]:
     long = len(table.frame) > MOST_UNFOLDED
     return [replace(table, caption=table.caption or "The figures", folded=True) if long else table]
 
@@ -59,7 +59,7 @@ _CHANGES: dict[str, dict[str, Any]] = {
             column("flag"),
         ],
     },
-    "overlaps": {"places": ("page", "workbook"), "available": lambda fit: len(fit.media) > 1, "show": _folded},
+    "overlaps": {"places": ("page", "workbook"), "available": lambda fit: len(fit.media) > 1, "show": folded},
     "compare": {"places": ()},
     "checks": {
         "about": "Each source's agreement with the panel and each pair's independence, graded",
@@ -67,7 +67,7 @@ _CHANGES: dict[str, dict[str, Any]] = {
         " people. A ratio of 1 means that neither happens.",
         "available": lambda fit: len(fit.media) > 1 or bool(fit.campaign.data.sources),
         "show": _checks,
-        "show_many": lambda campaigns, table: _folded(campaigns, _ratios(table.frame)),
+        "show_many": lambda campaigns, table: folded(campaigns, _ratios(table.frame)),
     },
     "gain": {"notes": lambda fit: [f"These are for the incremental reach of {own_title(fit.media[-1])}."]},
     "frequency": {
@@ -79,7 +79,7 @@ _CHANGES: dict[str, dict[str, Any]] = {
             column("flag"),
         ],
         "notes": _yes_or_no,
-        "show": _folded,
+        "show": folded,
         "charts": lambda fit, frame, view: [media_charts.frequency(fit.media, frame)],
         "terms": [
             ("Reach at k+", "The share exposed k times or more. Net counts a medium together with those before it."),
@@ -91,7 +91,7 @@ _CHANGES: dict[str, dict[str, Any]] = {
         "columns": [MEDIUM, *column.each("week_ending reach net incremental flag", interval=True)],
         "introduction": "Cumulative reach at the end of each week. A medium's incremental reach can fall, as one listed"
         " before it reaches the same people.",
-        "show": _folded,
+        "show": folded,
         "charts": lambda fit, frame, view: [media_charts.build_up(fit.media, frame)],
     },
     "cost": {

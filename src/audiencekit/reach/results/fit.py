@@ -134,7 +134,7 @@ class Fit(Result, ABC):
         return self._deir.segments
 
     def groups(self, by: By = None, targets: Targets | None = None) -> Groups:
-        return select_groups(self.campaign.data.cells, by, targets)
+        return select_groups(self.campaign.data.cells, by, targets) if by or targets else self.tabulator.everyone
 
     @abstractmethod
     def labelled_figures(self) -> tuple[Mapping[str, Sequence[str]], Sequence[Figure]]:
