@@ -172,8 +172,8 @@ def test_the_command_and_an_option_file_give_what_python_does(tmp_path, monkeypa
         'source_log = { "roster.csv" = ["log.csv"] }\nsource-counts = { combined = "counts.csv" }\n'
         "reach = { tv = 0.7 }\nspend = { tv = 9e6, video = 1500.5 }\n"
     )
-    for given in (words, ["--config", "run.toml"]):
-        main(["reach", *given, "--table", "cost", "--output", "cost.parquet"])
+    for asked in (words, ["--config", "run.toml"]):
+        main(["reach", *asked, "--table", "cost", "--output", "cost.parquet"])
         assert_same(pl.read_parquet("cost.parquet"), wanted)
 
 
