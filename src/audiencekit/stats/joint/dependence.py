@@ -129,7 +129,7 @@ def fit_pairs(
 
     def likelihood(predictors: FloatArray) -> tuple[FloatArray, FloatArray]:
         nonlocal tables, slope
-        tables = model.tables(predictors, tolerance=0.01)
+        tables = model.tables(predictors, tolerance=0.05)
         slope, covariance = regression(tables, pooled.shape)
         surplus = counts - trials * tables
         score = surplus @ model.statistics - times(slope, surplus @ model.bits)

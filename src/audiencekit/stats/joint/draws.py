@@ -7,12 +7,13 @@ cells. The group's own table is then tilted to follow them, which keeps every sh
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.stats.joint.posterior import Deviations, Singles, single
-from audiencekit.stats.joint.tables import indicators, moments, regression, subsets, variables_of
+from audiencekit.stats.joint.tables import bits, indicators, moments, regression, subsets, variables_of
 
-CHUNK = 512  # cells × statistics, or groups × outcomes, whose draws are in memory at once
+CELLS, SHARES = 128, 256  # whose draws are in memory at once
 WIDEST_VARIANCE = 2.0  # beyond which a share's relative draws are too far from normal to be recentred any further
 
 
@@ -31,12 +32,11 @@ class TableDraws:
     def means(self, group: IntArray, cell: IntArray, share: FloatArray, order: IntArray) -> FloatArray:
         """Groups × outcomes in this order × draws, from pairs of a group (sorted) and a cell with this share of it."""
         groups, outcomes = int(group[-1]) + 1, self.tables.shape[1]
-        means, step = np.empty((groups, outcomes, self.count)), max(CHUNK // outcomes // 2, 1)
+        means, step = np.empty((groups, outcomes, self.count)), max(SHARES // outcomes, 1)
         for first in range(0, groups, step):
             part = slice(*np.searchsorted(group, [first, first + step]))
-            means[first : first + step] = self._tilted(*self._sums(group[part] - first, cell[part], share[part]))[
-                :, order
-            ]
+            drawn = self._tilted(*self._sums(group[part] - first, cell[part], share[part]))
+            means[first : first + step] = drawn[:, order]
         means /= means.sum(1, keepdims=True)
         return means
 
@@ -45,21 +45,22 @@ class TableDraws:
         count, groups = variables_of(self.tables), int(group[-1]) + 1
         statistics = len(subsets(count, 1, 2)) + (self.shape is not None)
         tables, change = np.zeros((groups, 2**count)), np.zeros((groups, statistics, self.count), np.float32)
-        for start in range(0, len(cell), CHUNK // statistics):
-            part = slice(start, start + CHUNK // statistics)
-            cells, rows = cell[part], slice(group[part][0], group[part][-1] + 1)
-            adding = (group[part] == np.arange(groups)[rows, None]) * share[part]
-            tables[rows] += adding @ self.tables[cells]
-            chance = self.tables[cells] @ indicators(count, subsets(count, 1))
-            slope, covariance = regression(self.tables[cells], self.shape)
-            by_margin = np.concatenate([np.broadcast_to(np.eye(count), (len(cells), count, count)), slope], axis=1)
-            found = single(by_margin * (chance * (1 - chance))[:, None]) @ self.margins.of(cells)
-            if self.pairs is not None:
-                interactions = self.pairs.of(cells)
-                found[:, count:] += single(covariance) @ interactions
-                if self.shape is not None:
-                    found[:, count] = interactions[:, 0]
-            change[rows] += (single(adding) @ found.reshape(len(cells), -1)).reshape(-1, statistics, self.count)
+        for start in range(0, len(cell), CELLS):
+            cells, shares, groups_of = (values[start : start + CELLS] for values in (cell, share, group))
+            own = self.tables[cells]
+            chance = own @ bits(count)
+            slope, covariance = regression(own, self.shape)
+            by_margins, by_pairs = (np.zeros((len(cells), statistics, size)) for size in (count, statistics - count))
+            by_margins[:, :count], by_margins[:, count:], by_pairs[:, count:] = np.eye(count), slope, covariance
+            by_margins *= (chance * (1 - chance))[:, None]
+            if self.shape is not None:
+                # The shape's row holds its strength, where the others hold shares.
+                by_margins[:, count], by_pairs[:, count] = 0, np.eye(statistics - count)[0]
+            firsts = np.flatnonzero(np.diff(groups_of, prepend=-1))
+            tables[groups_of[firsts]] += np.add.reduceat(own * shares[:, None], firsts)
+            for deviations, slopes in ((self.margins, by_margins), (self.pairs, by_pairs)):
+                if deviations is not None:
+                    change[groups_of[firsts]] += _summed(deviations, cells, slopes * shares[:, None, None], firsts)
         return tables, change
 
     def _tilted(self, tables: FloatArray, change: Singles) -> Singles:
@@ -83,6 +84,20 @@ class TableDraws:
             wanted /= np.einsum("gashd->gsd", halves)
             halves *= wanted[:, None, :, None]
         return drawn
+
+
+def _summed(deviations: Deviations, cells: IntArray, slopes: FloatArray, firsts: IntArray) -> Singles:
+    """Draws of the sum of slopes × predictors over each run of cells. The draws come in last, which is cheapest."""
+    predictors, _, count = deviations.coefficients.shape
+    loading = (single(slopes) @ deviations.response[cells]).transpose(1, 0, 2)
+    noise = sliding_window_view(deviations.noise, count, axis=1).swapaxes(0, 1)
+    rows, from_columns, own = deviations.matrix[cells], [], []
+    for run in map(slice, firsts, [*firsts[1:], len(cells)]):
+        from_columns.append(loading[:, run, :predictors].mT @ rows[run])
+        own.append(loading[:, run, predictors:].reshape(len(loading), -1) @ noise[cells[run]].reshape(-1, count))
+    shared = np.reshape(from_columns, (len(firsts) * len(loading), -1)) @ deviations.coefficients.reshape(-1, count)
+    sums: Singles = shared.reshape(len(firsts), -1, count) + own
+    return sums
 
 
 def _moved(shares: FloatArray, relative: Singles) -> Singles:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,11 +10,23 @@ from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.stats.joint.gaussian import CellEvidence, coefficient_precision, covariance_root, times
 from audiencekit.stats.joint.prior import ScalePrior
 
-TOLERANCE = 0.2  # on the step in any predictor or log deviation; what is left is far below sampling error
+# On the step in any predictor, and in any log deviation. What is left is far below sampling error.
+TOLERANCE, SCALE_TOLERANCE = 0.2, 0.35
 ROUNDS, UNDAMPED_ROUNDS = 40, 6
 
 # Cells × predictors in; each cell's Fisher information and score there out.
 Likelihood = Callable[[FloatArray], tuple[FloatArray, FloatArray]]
+
+
+class Expansion(NamedTuple):
+    about: FloatArray  # cells × predictors
+    precision: FloatArray
+    information: FloatArray
+
+    @classmethod
+    def of(cls, likelihood: Likelihood, about: FloatArray) -> "Expansion":
+        precision, score = likelihood(about)
+        return cls(about, precision, times(precision, about) + score)
 
 
 @dataclass(frozen=True)
@@ -33,20 +46,18 @@ class Mode:
     def of(
         cls,
         matrix: FloatArray,
-        likelihood: Likelihood,
-        about: FloatArray,
+        expansion: Expansion,
         variance: FloatArray,
         own_variance: FloatArray,
         scales: FloatArray,
     ) -> "Mode":
-        weight, score = likelihood(about)
-        evidence = CellEvidence.of(weight, times(weight, about) + score, own_variance)
+        evidence = CellEvidence.of(expansion.precision, expansion.information, own_variance)
         precision = coefficient_precision(matrix, evidence.precision)
         information = (evidence.information.T @ matrix).ravel()
         root = covariance_root(precision, variance.ravel())
         coefficients = (root @ (information @ root)).reshape(variance.shape)
         uncertainty = np.einsum("ij,ij->i", root, root).reshape(variance.shape)
-        return cls(about, evidence, precision, information, variance, coefficients, uncertainty, scales)
+        return cls(expansion.about, evidence, precision, information, variance, coefficients, uncertainty, scales)
 
     def constants(self) -> tuple[FloatArray, FloatArray]:
         """Each predictor's constant as the data alone estimate it, and that estimate's variance."""
@@ -58,32 +69,32 @@ def find_mode(
     matrix: FloatArray, sizes: Sequence[int], prior: ScalePrior, likelihood: Likelihood, start: FloatArray
 ) -> Mode:
     """`sizes` are those of the matrix's blocks, of which the first is the constant."""
-    predictors, count = start, start.shape[1]
+    expansion, count = Expansion.of(likelihood, start), start.shape[1]
     firsts = np.cumsum([0, *sizes[:-1]])
     causes, constants = np.zeros(prior.loadings.shape[1]), np.zeros(count)
     for done in range(1, ROUNDS + 1):
         variances = prior.variances(causes, constants)
         variance = np.repeat(variances[:, :-1], sizes, axis=1)
         scales = np.exp((prior.loadings @ causes).reshape(count, -1)[:, 1:].mean(1))
-        mode = Mode.of(matrix, likelihood, predictors, variance, variances[:, -1], scales)
+        mode = Mode.of(matrix, expansion, variance, variances[:, -1], scales)
         evidence, coefficients, uncertainty = mode.evidence, mode.coefficients, mode.uncertainty
         fitted = matrix @ coefficients.T
         own_terms = evidence.own_terms(fitted)
-        step = fitted + own_terms - predictors
+        step = fitted + own_terms - mode.about
 
         squares = np.column_stack([np.add.reduceat(coefficients**2, firsts, axis=1), (own_terms**2).sum(0)])
         loadings = prior.loadings * (1 - prior.floor / variances).reshape(-1, 1)
         freedom = _freedom(1 - uncertainty / variance, firsts, evidence)
         move = _scale_step(loadings, causes, (squares / variances).ravel(), *freedom)
-        if done > 1 and max(np.abs(step).max(), np.abs(loadings @ move).max()) < TOLERANCE:
+        longest = np.abs(step).max(1, keepdims=True)
+        if longest.max() >= TOLERANCE:
+            # Far from the mode a full step can overshoot, and an expansion is valid about any point.
+            shortening = np.maximum(1 if done < 2 * UNDAMPED_ROUNDS else 2, longest / 1.5)
+            expansion = Expansion.of(likelihood, mode.about + step / shortening)
+        elif done > 1 and np.abs(loadings @ move).max() < SCALE_TOLERANCE:
             break
-        # Far from the mode a full step can overshoot, and an expansion is valid about any point.
-        damping = 1 if done < UNDAMPED_ROUNDS else 2
-        predictors = predictors + step / np.maximum(
-            1 if done < 2 * UNDAMPED_ROUNDS else 2, np.abs(step).max(1)[:, None] / 1.5
-        )
         # The steps ignore how the blocks and the expansion depend on each other, so full ones can go round in circles.
-        causes += move / max(damping, np.abs(prior.loadings @ move).max())
+        causes += move / max(1 if done < UNDAMPED_ROUNDS else 2, np.abs(prior.loadings @ move).max())
         # Only the part of a constant that stands clear of its error counts as its size.
         constants = np.sqrt((coefficients[:, 0] ** 2 - 4 * uncertainty[:, 0]).clip(0))
     return mode

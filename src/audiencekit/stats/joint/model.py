@@ -52,7 +52,7 @@ def fit_joint(
     pooled = fit_pooled(trusted, mixing)
     pairs = fit_pairs(design.mains(MOST_COEFFICIENTS // (len(ratios) + 1)), trusted, log_odds, pooled, ratios)
     interactions = pairs.predictors()
-    tables = Interactions(log_odds, pooled.higher, pooled.shape).tables(interactions, tolerance=1e-6)
+    tables = Interactions(log_odds, pooled.higher, pooled.shape).tables(interactions, tolerance=1e-3)
     draws = None
     if rng is not None and drawn is not None:
         draws = TableDraws(tables, drawn, pairs.deviations(interactions.shape[1], rng), pooled.draws(rng), pooled.shape)

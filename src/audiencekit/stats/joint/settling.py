@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from audiencekit.stats.arrays import FloatArray
-from audiencekit.stats.joint.mode import Likelihood, Mode
+from audiencekit.stats.joint.mode import Expansion, Likelihood, Mode
 from audiencekit.stats.joint.posterior import Deviations, Normal, Posterior
 
 FARTHEST = 0.5  # in log odds, on average over cells
@@ -37,7 +37,8 @@ def settle(at_peak: Posterior, likelihood: Likelihood) -> Stage:
         if np.abs(gap.mean(0)).max() < FARTHEST:
             break
         # Halfway, since the estimate comes back to meet it.
-        mode = Mode.of(matrix, likelihood, mode.about + gap / 2, mode.variance, mode.evidence.own_variance, mode.scales)
+        expansion = Expansion.of(likelihood, mode.about + gap / 2)
+        mode = Mode.of(matrix, expansion, mode.variance, mode.evidence.own_variance, mode.scales)
         posterior = replace(posterior, mode=mode)
         trusting = posterior.trusting()
     return Stage(at_peak, posterior, trusting)
