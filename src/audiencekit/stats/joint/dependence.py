@@ -39,7 +39,8 @@ class Pooled:
         """Outcomes × draws: the errors in the log of the pooled table."""
         if (posterior := self.posterior) is None:
             return None
-        return posterior.deviations(posterior.trusting(), 1, rng).of(np.arange(len(self.higher)))[:, 0]
+        deviations, outcomes = posterior.deviations(posterior.trusting(), 1, rng), np.arange(len(self.higher))
+        return deviations.summed(outcomes, np.ones((len(outcomes), 1, 1)), outcomes)[:, 0]
 
 
 def pair_effect(sample: Tally) -> tuple[float, float]:

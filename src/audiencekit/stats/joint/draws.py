@@ -7,7 +7,6 @@ cells. The group's own table is then tilted to follow them, which keeps every sh
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.stats.joint.posterior import Deviations, Singles, single
@@ -60,7 +59,7 @@ class TableDraws:
             tables[groups_of[firsts]] += np.add.reduceat(own * shares[:, None], firsts)
             for deviations, slopes in ((self.margins, by_margins), (self.pairs, by_pairs)):
                 if deviations is not None:
-                    change[groups_of[firsts]] += _summed(deviations, cells, slopes * shares[:, None, None], firsts)
+                    change[groups_of[firsts]] += deviations.summed(cells, slopes * shares[:, None, None], firsts)
         return tables, change
 
     def _tilted(self, tables: FloatArray, change: Singles) -> Singles:
@@ -84,20 +83,6 @@ class TableDraws:
             wanted /= np.einsum("gashd->gsd", halves)
             halves *= wanted[:, None, :, None]
         return drawn
-
-
-def _summed(deviations: Deviations, cells: IntArray, slopes: FloatArray, firsts: IntArray) -> Singles:
-    """Draws of the sum of slopes × predictors over each run of cells. The draws come in last, which is cheapest."""
-    predictors, _, count = deviations.coefficients.shape
-    loading = (single(slopes) @ deviations.response[cells]).transpose(1, 0, 2)
-    noise = sliding_window_view(deviations.noise, count, axis=1).swapaxes(0, 1)
-    rows, from_columns, own = deviations.matrix[cells], [], []
-    for run in map(slice, firsts, [*firsts[1:], len(cells)]):
-        from_columns.append(loading[:, run, :predictors].mT @ rows[run])
-        own.append(loading[:, run, predictors:].reshape(len(loading), -1) @ noise[cells[run]].reshape(-1, count))
-    shared = np.reshape(from_columns, (len(firsts) * len(loading), -1)) @ deviations.coefficients.reshape(-1, count)
-    sums: Singles = shared.reshape(len(firsts), -1, count) + own
-    return sums
 
 
 def _moved(shares: FloatArray, relative: Singles) -> Singles:

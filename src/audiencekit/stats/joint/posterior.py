@@ -39,17 +39,18 @@ class Deviations:
     # and nothing of size cells × draws is stored.
     noise: Singles
 
-    def causes(self, cells: IntArray) -> Singles:
-        """What `response` multiplies, with draws on the last axis."""
-        predictors, _, count = self.coefficients.shape
-        causes = np.empty((len(cells), self.response.shape[2], count), np.float32)
-        np.matmul(self.matrix[cells], self.coefficients, out=causes[:, :predictors].swapaxes(0, 1))
-        causes[:, predictors:] = sliding_window_view(self.noise, count, axis=1).swapaxes(0, 1)[cells]
-        return causes
-
-    def of(self, cells: IntArray) -> Singles:
-        """Cells × wanted predictors × draws."""
-        return self.response[cells] @ self.causes(cells)
+    def summed(self, cells: IntArray, slopes: FloatArray, firsts: IntArray) -> Singles:
+        """Draws of the sum of slopes × predictors over each run of cells. The draws come in last, which is cheapest."""
+        predictors = len(self.coefficients)
+        loading = (single(slopes) @ self.response[cells]).transpose(1, 0, 2)
+        noise = sliding_window_view(self.noise, DRAWS, axis=1).swapaxes(0, 1)
+        rows, from_columns, own = self.matrix[cells], [], []
+        for run in map(slice, firsts, [*firsts[1:], len(cells)]):
+            from_columns.append(loading[:, run, :predictors].mT @ rows[run])
+            own.append(loading[:, run, predictors:].reshape(len(loading), -1) @ noise[cells[run]].reshape(-1, DRAWS))
+        shared = np.reshape(from_columns, (len(firsts) * len(loading), -1)) @ self.coefficients.reshape(-1, DRAWS)
+        sums: Singles = shared.reshape(len(firsts), -1, DRAWS) + own
+        return sums
 
 
 @dataclass(frozen=True)
@@ -108,13 +109,15 @@ class Posterior:
         fitted[self.observed] += self.mode.evidence.own_terms(fitted[self.observed])
         return fitted
 
-    def _draws(self, normal: Normal, origin: FloatArray, rng: np.random.Generator, count: int) -> Singles:
-        """In mirrored pairs, so `count` is even."""
-        size = len(normal.mean)
+    def _draw(self, normal: Normal, origin: FloatArray, rng: np.random.Generator, out: Singles) -> None:
+        """Fill an even number of columns, in mirrored pairs."""
+        size, count = out.shape
         # Overlapping windows on one stream, since making the noise would otherwise take longer than using it.
         stream = rng.standard_normal(size + STRIDE * (count // 2 - 1), np.float32)
         away = single(normal.robust_root) @ np.ascontiguousarray(sliding_window_view(stream, size)[::STRIDE]).T
-        return np.hstack([away, -away]) + single(normal.mean - origin)[:, None]
+        middle = single(normal.mean - origin)[:, None]
+        np.add(middle, away, out=out[:, : count // 2])
+        np.subtract(middle, away, out=out[:, count // 2 :])
 
     def standard_error(self, normal: Normal, gradient: FloatArray) -> float:
         """Of the sum of the predictors with these weights, which are cells × predictors."""
@@ -125,8 +128,9 @@ class Posterior:
 
     def deviations(self, trusting: Normal, wanted: int, rng: np.random.Generator) -> Deviations:
         """Draws for the first `wanted` predictors, about their trusting mean."""
-        parts = [(self.sceptical() if self.beliefs else trusting, SCEPTICAL_DRAWS), (trusting, DRAWS - SCEPTICAL_DRAWS)]
-        draws = np.hstack([self._draws(normal, trusting.mean, rng, count) for normal, count in parts])
+        draws = np.empty((len(trusting.mean), DRAWS), np.float32)
+        self._draw(self.sceptical() if self.beliefs else trusting, trusting.mean, rng, draws[:, :SCEPTICAL_DRAWS])
+        self._draw(trusting, trusting.mean, rng, draws[:, SCEPTICAL_DRAWS:])
         cells, own_variance = len(self.observed), self.mode.evidence.own_variance
         count, carried = len(own_variance), self.mode.evidence.carried()[:, :wanted]
         own = carried[:, :, :wanted] * own_variance[:wanted]
