@@ -45,7 +45,8 @@ class TableDraws:
         statistics = len(subsets(count, 1, 2)) + (self.shape is not None)
         tables, change = np.zeros((groups, 2**count)), np.zeros((groups, statistics, self.count), np.float32)
         for start in range(0, len(cell), CELLS):
-            cells, shares, groups_of = (values[start : start + CELLS] for values in (cell, share, group))
+            part = slice(start, start + CELLS)
+            cells, shares, groups_of = cell[part], share[part], group[part]
             own = self.tables[cells]
             chance = own @ bits(count)
             slope, covariance = regression(own, self.shape)
