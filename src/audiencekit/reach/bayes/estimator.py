@@ -52,7 +52,7 @@ def bayes(data: ReachData, *, intervals: bool, seed: int, priors: Priors | None 
     return Estimate(model.joint.tables[:, model.outcomes], draws, working=BayesWorking(model))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Draws(Draws):
     tables: TableDraws
     outcomes: IntArray
@@ -62,8 +62,10 @@ class _Draws(Draws):
             return self.tables.means(np.arange(len(cells)), cells, np.ones(len(cells)), self.outcomes)
 
     def means(self, groups: Groups, outcomes: int) -> FloatArray:
-        with blas().limit(limits=1):
-            return self.tables.means(groups.group, groups.cell, groups.weights, self.outcomes)
+        if self not in groups.drawn:
+            with blas().limit(limits=1):
+                groups.drawn[self] = self.tables.means(groups.group, groups.cell, groups.weights, self.outcomes)
+        return groups.drawn[self].copy()
 
     def weighted_means(self, groups: Groups, values: Callable[[IntArray], FloatArray]) -> FloatArray:
         """Each outcome keeps the mix of cells that it is estimated to have, so no cell's draws are needed."""

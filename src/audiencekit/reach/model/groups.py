@@ -1,7 +1,7 @@
 """The rows of a table, as sets of cells, and the sums over them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,8 @@ class Groups:
     group: IntArray
     cell: IntArray
     people: FloatArray  # the population of each pair's cell
+    # The draws of these groups' shares under each estimate. They are dear, and one table asks for them several times.
+    drawn: dict[object, FloatArray] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return int(self.group[-1]) + 1
