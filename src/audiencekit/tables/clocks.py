@@ -17,6 +17,23 @@ _OFFSET = r"(?:utc|gmt)?([-+])(\d\d?)(?::?(\d\d))?"
 _ZONE = rf"(?:z|utc|gmt|{_OFFSET})"
 CLOCK = rf"{_TIME}{_ZONE}?\s*$"
 _ZONED = rf"{_TIME}{_ZONE}\s*$"
+_STANDARD = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?(?:Z| UTC| ?[-+][0-9:]{2,5})?$"
+_EPOCH = r"^1[0-9]{9}(?:[0-9]{3}){0,3}(?:\.[0-9]+)?$"
+_EPOCHS = range(10**9, 2 * 10**9)  # 2001 to 2033. Beyond them, 2026030214 is a date and an hour.
+
+
+def epoch_seconds(number: nw.Expr) -> nw.Expr:
+    """Times that count seconds, milli-, micro- or nanoseconds since 1970, as seconds. Other numbers are null."""
+    return nw.coalesce(
+        nw.when(number.is_between(_EPOCHS.start * unit, _EPOCHS.stop * unit, closed="left")).then(number / unit)
+        for unit in (1.0, 1e3, 1e6, 1e9)
+    )
+
+
+def coarse_epochs(number: nw.Expr) -> nw.Expr:
+    """As `coarse_timestamps`, in whole seconds. Only midnight itself stays midnight."""
+    seconds = epoch_seconds(number).floor().cast(nw.Int64)
+    return seconds // 900 * 900 + (seconds % 900 > 0).cast(nw.Int64) * 60
 
 
 def coarse_timestamps(text: nw.Expr, time_zone: str | None) -> nw.Expr:
@@ -24,21 +41,29 @@ def coarse_timestamps(text: nw.Expr, time_zone: str | None) -> nw.Expr:
 
     Zones differ by whole quarters of an hour. Engines spell a pattern's groups differently, so none is used.
     """
-    moves = text.str.contains(_ZONED)
-    if time_zone is None:
-        moves &= ~text.str.contains(r"(?i)(z|utc|gmt|[-+]00(:?00)?)\s*$")
-    zoned = nw.when(moves).then(text)
-    minutes = zoned.str.replace_all(r"^[^:]*:", "")
+    # Programs write nearly all timestamps in one form, which is cut by place, many times faster than by patterns.
+    is_standard, is_epoch = text.str.contains(_STANDARD), text.str.contains(_EPOCH)
+    other = nw.when(~is_standard & ~is_epoch).then(text)
+    zoned = nw.when(other.str.contains(_ZONED)).then(other)
+    rest = zoned.str.replace_all(r"^[^:]*:", "")
+    standard = nw.when(is_standard).then(text)
+    ending = standard.str.slice(19).str.replace_all(r"^\.[0-9]+", "")
+    zone = nw.coalesce(nw.when(ending != nw.lit("")).then(ending), rest.str.replace_all(rf"^\d\d{_SECONDS}", ""))
+    hour = nw.coalesce(standard.str.head(13), zoned.str.replace_all(":.*$", ""))
+    minutes = nw.coalesce(standard.str.slice(14, 5), rest.str.replace_all(r"[^:\d].*$", ""))
     quarter = nw.lit(":45")
-    for pattern, start in (
-        ("[0-3]|4[0-4]", ":30"),
-        ("[0-2]", ":15"),
-        ("0|1[0-4]", ":01"),
-        ("00(:00([.,]0+)?)?[^:.,0-9]", ":00"),
-    ):
-        quarter = nw.when(minutes.str.contains(f"^(?:{pattern})")).then(nw.lit(start)).otherwise(quarter)
-    hour, zone = zoned.str.replace_all(":.*$", ""), minutes.str.replace_all(rf"^\d\d{_SECONDS}", "")
-    return nw.coalesce(nw.concat_str(hour, quarter, zone), text.str.replace_all(CLOCK, ""))
+    for limit, start in (("45", ":30"), ("30", ":15"), ("15", ":01"), ("00:01", ":00")):
+        quarter = nw.when(minutes < nw.lit(limit)).then(nw.lit(start)).otherwise(quarter)
+    moves = ~zone.is_null() if time_zone else ~zone.str.contains(r"(?i)(z|utc|gmt|[-+]00(:?00)?)\s*$")
+    epoch = coarse_epochs(nw.when(is_epoch).then(text).cast(nw.Float64)).cast(nw.String)
+    moved = nw.when(moves).then(nw.concat_str(hour, quarter, zone))
+    return nw.coalesce(moved, standard.str.head(10), epoch, other.str.replace_all(CLOCK, ""), text)
+
+
+def spelt_out(text: str) -> str:
+    """Seconds since 1970 as a timestamp in UTC. Any other text stays as it is."""
+    is_epoch = len(text) == 10 and text.isdecimal() and int(text) in _EPOCHS
+    return datetime.fromtimestamp(int(text), UTC).isoformat() if is_epoch else text
 
 
 def in_one_zone(days: Sequence[date | None], texts: Sequence[str], time_zone: str | None) -> list[date | None]:

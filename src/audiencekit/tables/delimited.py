@@ -17,8 +17,8 @@ import polars as pl
 from bs4 import UnicodeDammit
 
 from audiencekit.errors import InputError
-from audiencekit.tables.headers import HEAD_ROWS, Wanted, captions, filled, find_header
-from audiencekit.tables.rows import is_note, without_filler, without_footer, without_units
+from audiencekit.tables.headers import HEAD_ROWS, Head, Wanted, filled, read_head
+from audiencekit.tables.rows import headings_left_out, is_note, without_filler, without_footer, without_units
 from audiencekit.tables.source import LINE, Origin, unreadable
 
 BLOCK_BYTES = 8_000_000
@@ -77,7 +77,7 @@ class _Layout:
     header: list[str]
     header_end: int  # the number of the header's last line
     sample: list[list[str]]
-    captions: dict[str, str]
+    head: Head
 
     @property
     def schema(self) -> dict[str, pl.DataType]:
@@ -91,9 +91,9 @@ def _layout_with(separator: str, head: str, wanted: Wanted) -> _Layout:
         for row in islice(reader, HEAD_ROWS):
             rows.append(row)
             ends.append(reader.line_num)
-    place = find_header(rows, wanted)
-    header = [re.sub(_GUARDED, r"\1", cell) for cell in rows[place]]
-    return _Layout(separator, header, ends[place], rows[place + 1 :], captions(rows, place))
+    found = read_head(rows, wanted)
+    header, last = [re.sub(_GUARDED, r"\1", cell) for cell in found.headings], found.top + found.further
+    return _Layout(separator, header, ends[last], rows[last + 1 :], found)
 
 
 def _layout(text: str, name: str, wanted: Wanted) -> _Layout:
@@ -183,8 +183,8 @@ def read_blocks(path: Path, wanted: Wanted) -> Iterator[tuple[pl.DataFrame, Orig
             "line",
             separator=layout.separator,
             sample=layout.sample,
-            dropped=dropped,
+            dropped=headings_left_out(name, layout.head.further * last) + dropped,
             headings=wanted.headings,
-            captions=layout.captions,
+            captions=layout.head.captions,
         )
         yield frame, origin, None if last else size

@@ -12,10 +12,10 @@ import polars as pl
 from python_calamine import CalamineError, CalamineSheet, CellError, load_workbook
 
 from audiencekit.errors import InputError
-from audiencekit.tables.headers import HEAD_ROWS, Wanted, captions, filled, find_header
+from audiencekit.tables.headers import HEAD_ROWS, Wanted, filled, read_head
 from audiencekit.tables.identifiers import LARGEST_EXACT
 from audiencekit.tables.numbers import is_number
-from audiencekit.tables.rows import without_filler, without_footer, without_units
+from audiencekit.tables.rows import headings_left_out, without_filler, without_footer, without_units
 from audiencekit.tables.source import LINE, Origin, unreadable
 from audiencekit.tables.spelling import as_text
 from audiencekit.tables.workbooks import choose_sheet, day_zero, require_small
@@ -71,13 +71,14 @@ def _table(sheet: CalamineSheet, name: str, wanted: Wanted, *, has_merges: bool)
     head = [[cell if isinstance(cell, str) else as_text(_text(cell)) for cell in row] for row in rows[:HEAD_ROWS]]
     if not any(map(filled, head)):
         raise InputError(f"{name} is empty. It needs a header and at least one row.")
-    top, first_line = find_header(head, wanted), (sheet.start or (0, 0))[0] + 1
-    places = wanted.places(name, head[top])
+    found, first_line = read_head(head, wanted), (sheet.start or (0, 0))[0] + 1
+    top, places = found.top + found.further, wanted.places(name, found.headings)
     merged = _fill_merged(sheet, rows, top) if has_merges else {}
     cells = [[row[place] for row in rows[top + 1 :]] for place in range(len(head[top]))]
     body = pl.DataFrame({str(place): _column(column).cast(pl.String) for place, column in enumerate(cells)})
     body = body.with_columns(pl.int_range(pl.len()).alias(LINE) + first_line + top + 1)
-    body, dropped = without_footer(without_filler(without_units(body), head[top]), name)
+    body, dropped = without_footer(without_filler(without_units(body), head[found.top]), name)
+    dropped = headings_left_out(name, found.further) + dropped
     # Now that the rows of data are known, a column may turn out to hold only numbers.
     lines, columns = body[LINE].to_list(), {}
     for column, place in places.items():
@@ -86,7 +87,7 @@ def _table(sheet: CalamineSheet, name: str, wanted: Wanted, *, has_merges: bool)
             _refuse_errors(kept, lines, name, column)
         columns[column] = _column(kept)
     spans = {column: merged[place] for column, place in places.items() if place in merged and merged[place] in lines}
-    origin = Origin(name, dropped=dropped, headings=wanted.headings, captions=captions(head, top), merged=spans)
+    origin = Origin(name, dropped=dropped, headings=wanted.headings, captions=found.captions, merged=spans)
     return pl.DataFrame({LINE: body[LINE], **columns}), origin
 
 

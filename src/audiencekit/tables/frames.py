@@ -12,9 +12,9 @@ import polars as pl
 
 from audiencekit.errors import InputError
 from audiencekit.tables.engines import by_place, own_name
-from audiencekit.tables.headers import Wanted
-from audiencekit.tables.rows import without_footer
-from audiencekit.tables.source import MOST_ROWS, Origin, require_within, unreadable
+from audiencekit.tables.headers import HEAD_ROWS, Wanted
+from audiencekit.tables.rows import further_headings, headings_left_out, without_footer
+from audiencekit.tables.source import LINE, MOST_ROWS, Origin, require_within, unreadable
 from audiencekit.tables.spelling import as_text
 
 _ENGINES = ("polars", "duckdb", "_duckdb", "pyspark", "py4j", "pyarrow", "narwhals")
@@ -106,7 +106,12 @@ def eager_columns(data: Any, name: str, wanted: Wanted) -> tuple[pl.DataFrame, O
         places = wanted.places(name, whole.columns)
         frame = pl.DataFrame([whole.to_series(place).alias(column) for column, place in places.items()])
         orders = _enum_orders(frame)
+    further = 0
+    if set(frame.dtypes) == {pl.String()}:  # as a survey's further headings leave every column
+        further = further_headings(frame.columns, frame.head(HEAD_ROWS).fill_null("").rows())
     frame, dropped = without_footer(frame, name)
+    if further:
+        frame, dropped = frame.with_row_index(LINE, 1).slice(further), headings_left_out(name, further) + dropped
     return frame, Origin(name, orders=orders, dropped=dropped, headings=wanted.headings)
 
 

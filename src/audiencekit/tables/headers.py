@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from audiencekit.errors import InputError, listed, near_match
 from audiencekit.tables.numbers import is_number
 from audiencekit.tables.roles import ROLES, header_key, how_to_name, looks_like, plainly_names
-from audiencekit.tables.rows import is_unit_row
+from audiencekit.tables.rows import further_headings, is_unit_row
 from audiencekit.tables.source import MOST_COLUMNS, Source, require_within
 from audiencekit.tables.spelling import tidy
 from audiencekit.tables.units import without_unit
@@ -29,16 +29,16 @@ class Wanted:
         return list(dict.fromkeys(self.required + self.optional))
 
     def count_in(self, row: Sequence[str]) -> int:
-        return sum(map(bool, self._found(row).values()))
+        return sum(map(bool, self.found_in(row).values()))
 
     def all_in(self, row: Sequence[str]) -> bool:
-        found = self._found(row)
+        found = self.found_in(row)
         return all(found[name] for name in self.required)
 
     def _stated(self, header: Sequence[str]) -> Mapping[str, str | None]:
         return self.source.stated_columns(self.names, header) if self.source else {}
 
-    def _found(self, header: Sequence[str]) -> dict[str, list[int]]:
+    def found_in(self, header: Sequence[str]) -> dict[str, list[int]]:
         """The places that each role could have: as the user says, or under its own name, or under a plain one."""
         stated, keys, found = self._stated(header), [header_key(cell) for cell in header], {}
         for name in self.names:
@@ -56,7 +56,7 @@ class Wanted:
     def places(self, source: str, header: Sequence[str]) -> dict[str, int]:
         """Each column to keep, under the name it was asked for, and its place in the header."""
         require_within(source, len(header), MOST_COLUMNS, "columns")
-        stated, found = self._stated(header), self._found(header)
+        stated, found = self._stated(header), self.found_in(header)
         if unknown := sorted(stated.keys() - found.keys()):
             raise InputError(
                 f'No "{unknown[0]}" is read from {source}.{near_match(unknown[0], found)} '
@@ -110,8 +110,33 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Wanted) -> int:
     return max(candidates, key=lambda place: (wanted.count_in(rows[place]), place >= first_wide, -place))
 
 
-def captions(rows: Sequence[Sequence[str]], header: int) -> dict[str, str]:
-    """Where units may stand: the cell below each heading, and under "" the titles above them all."""
-    below = rows[header + 1] if header + 1 < len(rows) and is_unit_row(rows[header + 1]) else ()
-    titles = "\n".join(",".join(filter(None, row)) for row in rows[:header])
-    return {**dict(zip(map(tidy, rows[header]), below, strict=False)), "": titles}
+@dataclass(frozen=True)
+class Head:
+    """A table's header, which may take several rows."""
+
+    top: int  # the place of its main row
+    further: int  # rows below that one
+    headings: list[str]
+    captions: dict[str, str]  # where units may stand: the cell below each heading, and under "" the titles
+    questions: dict[str, str]  # what the next row says of each heading
+
+
+def read_head(rows: Sequence[Sequence[str]], wanted: Wanted) -> Head:
+    top = find_header(rows, wanted)
+    headings, further = list(rows[top]), further_headings(rows[top], rows[top + 1 :])
+    below = list(rows[top + 1 : top + 1 + further])
+    above = [row for row in rows[max(top - 1, 0) : top] if len(row) == len(headings) and filled(row) > 1]
+    # A question may stand in one row and its options, such as TV and Online, in the next.
+    for row in (*below, *(row for row in above if not any(map(is_number, row)))):
+        own = wanted.found_in(headings)
+        taken = {place for places in own.values() for place in places}
+        for name, places in wanted.found_in(row[: len(headings)]).items():
+            if not own[name] and name in wanted.required:
+                headings = [row[k] if k in {*places} - taken else cell for k, cell in enumerate(headings)]
+    for row in below:
+        headings = [cell if cell.strip() or k >= len(row) else row[k] for k, cell in enumerate(headings)]
+    units = next(filter(is_unit_row, rows[top + further + 1 : top + further + 2]), ())
+    titles = "\n".join(",".join(filter(None, row)) for row in rows[:top])
+    names = list(map(tidy, headings))
+    captions = {**dict(zip(names, units, strict=False)), "": titles}
+    return Head(top, further, headings, captions, dict(zip(names, next(iter(below), ()), strict=False)))

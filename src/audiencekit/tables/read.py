@@ -18,7 +18,7 @@ from audiencekit.tables.table import Table
 
 
 def _frame_name(role: str) -> str:
-    return f"the {role.removeprefix('the ')}"
+    return role if role[-1].isdigit() else f"the {role.removeprefix('the ')}"
 
 
 def open_lazy(source: Source, role: str, wanted: Wanted) -> tuple[nw.LazyFrame[Any], Origin] | None:

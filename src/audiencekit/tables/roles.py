@@ -48,6 +48,8 @@ ROLES = {
     "cost": Role("costs?", "(.* )?(costs?|spend)( [a-z]{3})?"),
     "sample_size": Role("sample ?size", _word("sample|ess") + "|(effective |unweighted )?(n|base)"),
 }
+ROLES["age"] = Role("age( (group|band|range|bracket|category|class|years|in years))?s?|agegroup")
+ROLES["gender"] = ROLES["sex"] = Role("gender|sex")
 ROLES["respondent"] = ROLES["person"]
 
 

@@ -2,13 +2,16 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import polars as pl
 
 from audiencekit.record import Dropped
+from audiencekit.tables.answers import is_unanswered, yes_or_no
 from audiencekit.tables.dates import looks_like_date
-from audiencekit.tables.numbers import SPACES, is_number, readings
+from audiencekit.tables.numbers import SPACES, is_blank, is_number, readings
 from audiencekit.tables.source import LINE
 from audiencekit.tables.spelling import as_text
 from audiencekit.tables.totals import names_everyone
@@ -17,7 +20,11 @@ from audiencekit.tables.units import without_unit
 _AVERAGE = re.compile(r"(?i)(average|avg|mean)\.?:?")
 _NOTE = re.compile(r"(?i)(sources?|notes?|base|n)\s*[:=]|[*©#]\s|\*|```|\(?\d+ rows?\b|end of |copyright ")
 _UNIT = re.compile(r"[-–%#]|[(\[][^\d]*[)\]]")
+_LABEL = re.compile(r"[^\W\d]\D*:")  # "Report Time:", before its value
+_FILLER = re.compile(r"(?i)[-–—]+|n/?a")
+_OF_TOTAL = re.compile(r"(?i)^(report|campaign|account) (?=total)|(?<=total)s?\s*([-:]\s.*|\(.*\))$")
 _MOST_FOOTER_ROWS = 30
+_MOST_FURTHER_HEADINGS = 3
 
 
 def is_note(cells: Sequence[str]) -> bool:
@@ -25,6 +32,9 @@ def is_note(cells: Sequence[str]) -> bool:
     first = cells[0].strip()
     rest = [cell for cell in cells[1:] if cell.strip()]
     is_sentence = len(cells) > 1 and not rest and (len(first.split()) > 3 or ": " in first)
+    is_detail = len(rest) < min(2, len(cells) - 1) or (len(cells) == 2 and not any(map(is_number, rest)))
+    if is_detail and _LABEL.fullmatch(first):
+        return True
     return is_sentence or (bool(_NOTE.match(first)) and len(rest) < max(1, len(cells) - 1))
 
 
@@ -35,6 +45,39 @@ def is_unit_row(row: Sequence[str | None]) -> bool:
     # Beside other values, a bare 000 is a code.
     scales = [cell for cell in rest if not without_unit(cell) and (len(rest) == 1 < len(row) or not cell.isdigit())]
     return bool(cells) and (not rest or (bool(scales) and not any(is_number(cell) for cell in {*rest} - {*scales})))
+
+
+def further_headings(header: Sequence[str], rows: Sequence[Sequence[str]]) -> int:
+    """How many of the rows below a header go on describing its columns, as a survey's questions and codes do."""
+    most = min(_MOST_FURTHER_HEADINGS, len(rows) - 1)
+    first = next((k for k in range(most) if any(is_number(x) or looks_like_date(x) for x in rows[k])), most)
+    if first <= 0:
+        return 0
+    columns = [[cell for cell in own if not is_blank(cell)] for own in zip_longest(*rows[first:], fillvalue="")]
+    return next((k for k in range(first) if not _is_heading(rows[k], header, columns)), first)
+
+
+def _is_heading(row: Sequence[str], header: Sequence[str], columns: Sequence[Sequence[str]]) -> bool:
+    """None of its cells is among its column's values, and at least two could not be."""
+    cells = [own for own in zip(row, header, columns, strict=False) if not is_blank(own[0])]
+    if is_unit_row(row) or any(cell in values for cell, _, values in cells):
+        return False
+    uses, sure, odd = Counter(row), 0, 0
+    for cell, heading, values in cells:
+        if is_unanswered(cell) or _is_figure(cell):
+            return False
+        worded = cell == heading or uses[cell] > 1 or cell.rstrip().endswith(("?", "}"))
+        sure += worded or (bool(values) and all(map(_is_figure, values)))
+        odd += len(values) >= 4 * len(set(values)) > 0
+    return sure >= 2 or (sure == 1 and odd >= 2 and len(cells) > 2)
+
+
+def _is_figure(cell: str) -> bool:
+    return is_number(cell) or yes_or_no(cell) is not None or looks_like_date(cell)
+
+
+def headings_left_out(source: str, rows: int) -> tuple[Dropped, ...]:
+    return Dropped.some(source, rows, "further headings below the header")
 
 
 def without_units(frame: pl.DataFrame) -> pl.DataFrame:
@@ -63,13 +106,14 @@ def _summed_values(cell: str, above: pl.Series) -> int:
 
 
 def _is_total(cells: list[str], above: pl.DataFrame) -> bool:
-    labels = [place for place, cell in enumerate(cells) if cell and not is_number(cell) and cell != "-"]
+    labels = [place for place, cell in enumerate(cells) if cell and not is_number(cell) and not _FILLER.fullmatch(cell)]
     if labels:
-        if not all(names_everyone(cells[place]) for place in labels):
+        if not all(names_everyone(_OF_TOTAL.sub("", cells[place])) for place in labels):
             return False
         # Where other rows have the same word, it is a level.
         return cells[labels[0]] not in above.to_series(labels[0]).cast(pl.String)
-    if all(cells):
+    cells = ["" if _FILLER.fullmatch(cell) else cell for cell in cells]
+    if all(cells) or not any(cells):
         return False
     summed = [_summed_values(cell, above.to_series(place)) for place, cell in enumerate(cells) if cell]
     return min(summed) >= 0 and max(summed) > 2

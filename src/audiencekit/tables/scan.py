@@ -11,7 +11,7 @@ from polars.io.plugins import register_io_source
 
 from audiencekit.errors import InputError
 from audiencekit.record import Input, Record
-from audiencekit.tables.clocks import coarse_timestamps
+from audiencekit.tables.clocks import coarse_epochs, coarse_timestamps
 from audiencekit.tables.conventions import Conventions
 from audiencekit.tables.engines import own_name
 from audiencekit.tables.files import as_source, each_file, file_format
@@ -126,6 +126,9 @@ class Scan:
         value, kind = nw.col(self.key(column)), self._schema[column]
         if kind in (nw.Date, nw.Datetime) and not getattr(kind, "time_zone", None):
             return value.cast(nw.Date).cast(nw.String)
+        if kind.is_numeric():
+            epoch = coarse_epochs(value.cast(nw.Float64)).cast(nw.String)
+            return nw.coalesce(epoch, nw.when(epoch.is_null()).then(value).cast(nw.String)).alias(self.key(column))
         return coarse_timestamps(value.cast(nw.String), self._source.time_zone).alias(self.key(column))
 
     def collect(self, summary: nw.LazyFrame[Any]) -> Table:

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime, time
 from decimal import Decimal
 from functools import lru_cache
@@ -20,6 +21,10 @@ _EXPONENT = re.compile(r"-?(\d(\.\d+)?[eE][-+]|\d+e-)\d\d?")
 
 @lru_cache(maxsize=4096)
 def tidy(text: str) -> str:
+    if not text.isascii():
+        # "Ã©tÃ©" is "été" from a UTF-8 row of a file that was read as Windows-1252. Real text never mends like this.
+        with suppress(UnicodeError):
+            text = text.encode("cp1252").decode().encode("cp1252").decode("cp1252")
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
 
 

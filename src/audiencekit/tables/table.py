@@ -13,7 +13,7 @@ from audiencekit.errors import InputError
 from audiencekit.record import Record
 from audiencekit.tables import values
 from audiencekit.tables.answers import suspected_code
-from audiencekit.tables.clocks import coarse_timestamps
+from audiencekit.tables.clocks import coarse_epochs, coarse_timestamps
 from audiencekit.tables.column import Codes, Distinct, factorize
 from audiencekit.tables.conventions import Conventions
 from audiencekit.tables.identifiers import LARGEST_EXACT, ROUNDED, identifier_expression
@@ -186,6 +186,9 @@ class Table:
             stored = minutes.replace_strict(few := minutes.unique(), self._coarse(few), return_dtype=pl.String)
         elif isinstance(stored.dtype, pl.String | pl.Categorical):
             stored = self._coarse(stored)
+        elif stored.dtype.is_numeric():
+            numbers, number = nw.from_native(stored.cast(pl.Float64).to_frame("n"), eager_only=True), nw.col("n")
+            stored = numbers.select(nw.coalesce(coarse_epochs(number), number)).to_polars().to_series()
         distinct = self._distinct(column, stored)
         return self._finished(
             column, distinct.spread(values.read_dates(distinct, self._conventions), pl.Date), required

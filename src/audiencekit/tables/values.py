@@ -11,7 +11,7 @@ import narwhals as nw
 import polars as pl
 
 from audiencekit.tables.answers import is_unanswered, yes_or_no
-from audiencekit.tables.clocks import in_one_zone
+from audiencekit.tables.clocks import in_one_zone, spelt_out
 from audiencekit.tables.column import Distinct
 from audiencekit.tables.conventions import Conventions
 from audiencekit.tables.dates import ORDERS, could_be_year_first, date_readings
@@ -133,7 +133,7 @@ def read_exposures(column: Distinct, conventions: Conventions) -> list[float | N
 
 def read_dates(column: Distinct, conventions: Conventions) -> list[date | None]:
     stated = conventions.source.dates
-    texts = [as_text(column.labels.get(value, value)) for value in column.values]
+    texts = [spelt_out(as_text(column.labels.get(value, value))) for value in column.values]
     found = [date_readings(text, conventions.origin.day_zero) for text in texts]
     problem = "It is not a date. Write dates like 2024-01-31."
     column.refuse({place: problem for place, text in enumerate(texts) if not found[place] and not is_blank(text)})

@@ -8,7 +8,7 @@ from pathlib import Path
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from audiencekit.errors import InputError, listed, near_match
-from audiencekit.tables.headers import HEAD_ROWS, Wanted, filled, find_header
+from audiencekit.tables.headers import HEAD_ROWS, Wanted, filled, read_head
 from audiencekit.tables.source import DAY_ZERO, MOST_BYTES, require_within, settle_with
 from audiencekit.tables.spelling import as_text, level_key
 
@@ -84,7 +84,7 @@ def _only_sheet(book: CalamineWorkbook, tables: list[str], shown: list[str], wan
     for name in tables:
         rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=HEAD_ROWS)
         if any(map(filled, head := [list(map(as_text, row)) for row in rows])):
-            headers[name] = head[find_header(head, wanted)]
+            headers[name] = read_head(head, wanted).headings
     fitting = [name for name, header in headers.items() if wanted.all_in(header) and wanted.count_in(header)]
     visible = [name for name in fitting if name in shown]
     if len(visible) > 1:

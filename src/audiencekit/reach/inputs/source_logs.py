@@ -46,8 +46,8 @@ class _Log:
 
 def logged_source(logged: Logged, role: str, request: Request, campaigns: int) -> Reduced:
     days, borrowed = [] if logged.minimum_days is None else ["days"], request.media.borrowed
-    required = ["person", *request.demographics, *days]
-    roster = scan_table(request.further_source(logged), role, required, request.optional("weight"))
+    described = [*request.demographics, *request.optional("weight")]
+    roster = scan_table(request.further_source(logged), role, ["person", *days], described)
     needed = {"person": True, "medium": len(borrowed) > 1, "campaign": campaigns > 1, "date": request.has_window}
     required, optional = [name for name in needed if needed[name]], ["medium", "campaign", "count"]
     scans = [scan_table(with_person(log, logged), f"{role}'s log", required, optional) for log in several(logged.log)]
@@ -63,7 +63,7 @@ def logged_source(logged: Logged, role: str, request: Request, campaigns: int) -
     everyone = weighted(roster, request).with_columns(person(roster))
     check_roster(everyone.select("person"), roster.fetch, roster.name, logged.person)
     people, record = _reporting(roster, everyone, logged)
-    groups = [*map(roster.key, request.demographics)]
+    groups = [roster.key(name) for name in request.demographics if roster.has(name)]
     kept = [name for name in (*groups, "_weight") if name in people.collect_schema()]
     people = people.select("person", *kept)
 
