@@ -115,6 +115,13 @@ def test_the_prices_of_delivery_are_spend_over_the_panels_own_impressions():
     assert row["per_grp_low"] < row["per_grp"] < row["per_grp_high"]
 
 
+def test_a_medium_that_reached_nobody_leaves_the_net_frequency_of_the_rest():
+    panel = people(900, NAMES[:3]).with_columns(pl.lit(0).alias(NAMES[1]))
+    with_it, without = (ak.media_reach(panel, media=media, **OPTIONS) for media in (NAMES[:3], NAMES[:3:2]))
+    nets = [fit.frequency().filter(medium=NAMES[2])["net"].to_list() for fit in (with_it, without)]
+    assert nets[0] == pytest.approx(nets[1], abs=0.005)
+
+
 def test_many_campaigns_are_each_their_own_fit_with_their_own_figures(tmp_path):
     media = {"tv": "tv *", "video": "video *", "net": "net *"}
     panel = people(900, NAMES[:6]).rename(
@@ -177,6 +184,12 @@ def test_the_command_and_an_option_file_give_what_python_does(tmp_path, monkeypa
         assert_same(pl.read_parquet("cost.parquet"), wanted)
 
 
+def test_the_panel_is_no_further_source(tmp_path):
+    people(900, NAMES[:2]).write_csv(path := tmp_path / "panel.csv")
+    with pytest.raises(ak.InputError, match="count its people twice"):
+        ak.media_reach(path, [str(path)], media=NAMES[:2], **OPTIONS)
+
+
 def test_plus_merges_only_after_a_name():
     assert named_media(["Canal+, a=b + c+", "d=Apple TV+ + e"]) == {
         "Canal+": ["Canal+"],
@@ -189,6 +202,7 @@ def test_plus_merges_only_after_a_name():
     ("options", "message"),
     [
         ({"media": [*"abcdefghijk"]}, "1 to 10 media, not 11"),
+        ({"media": {"tv", "video"}}, "has no order"),
         ({"media": ["tv", "video", "radio"], "method": "deir"}, "two media, not 3"),
         ({"media": ["tv", "video"], "spend": {"vidoe": 1}}, 'Did you mean "video"'),
     ],

@@ -20,6 +20,11 @@ class Exposure:
         """False for yes/no data, which cannot be told from a campaign that nobody saw twice."""
         return bool((self.count > 1).any())
 
+    @property
+    def is_yes_no(self) -> bool:
+        """A medium that reached nobody has no frequency either, but it hides none."""
+        return bool((self.count > 0).any()) and not self.has_frequency
+
     def of(self, people: IntArray) -> "Exposure":
         return Exposure(self.count[people], None if self.first_day is None else self.first_day[people])
 

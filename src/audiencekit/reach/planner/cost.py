@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from audiencekit.errors import InputError
 from audiencekit.reach.model.campaign import Campaign
-from audiencekit.reach.model.counts import ReachData
 from audiencekit.reach.model.groups import Groups
 from audiencekit.reach.model.outcomes import Figure
 from audiencekit.reach.model.pair import INCREMENTAL, ONLINE, TV
@@ -42,12 +41,13 @@ def cost_columns(tabulator: Tabulator, groups: Groups, paid: Mapping[Figure, flo
 
 
 def delivery_cost_columns(
-    data: ReachData, groups: Groups, paid: Mapping[Figure, float], delivery: pl.DataFrame | None
+    campaign: Campaign, groups: Groups, paid: Mapping[Figure, float], delivery: pl.DataFrame | None
 ) -> dict[str, FloatArray]:
-    """Groups × figures, known for the whole reach of a medium that has rows of `delivery`."""
-    grps = np.full((3, len(groups), len(paid)), np.nan)
+    """Groups × figures, known for the whole reach of a medium that has counts of exposures."""
+    data, grps = campaign.data, np.full((3, len(groups), len(paid)), np.nan)
     for place, (kind, medium) in enumerate(paid):
-        if kind == "reach" and delivery is not None and len(own := delivery.filter(medium=data.media[medium])):
+        if kind == "reach" and delivery is not None and campaign.exposures[medium].has_frequency:
+            own = delivery.filter(medium=data.media[medium])
             grps[:, :, place] = own.select("grps", "grps_high", "grps_low").to_numpy().T
     per_grp = Interval(*(np.array(list(paid.values())) / np.where(grps > 0, grps, np.nan)))
     thousands = groups.population[:, None] / 100_000 if data.cells.in_people else np.nan  # of impressions in a GRP

@@ -39,8 +39,8 @@ class Steps:
 
 
 def media_with_counts(campaign: Campaign) -> list[int]:
-    if counted := [place for place, exposure in enumerate(campaign.exposures) if exposure.has_frequency]:
-        return counted
+    if any(exposure.has_frequency for exposure in campaign.exposures):
+        return [place for place, exposure in enumerate(campaign.exposures) if not exposure.is_yes_no]
     raise InputError("Frequency needs counts of exposures, but no panelist has more than one in any medium.")
 
 

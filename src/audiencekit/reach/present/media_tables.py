@@ -30,7 +30,7 @@ def folded(result: object, table: Table) -> list[Block]:
 def _yes_or_no(fit: Fit) -> list[str]:
     note = "{} is left out, and so is any net figure that includes it: no panelist has more than one exposure to it."
     media = zip(fit.media, fit.campaign.exposures, strict=True)
-    return [note.format(own_title(name)) for name, exposure in media if not exposure.has_frequency]
+    return [note.format(own_title(name)) for name, exposure in media if exposure.is_yes_no]
 
 
 def _ratios(checks: pl.DataFrame, caption: str = "") -> Table:

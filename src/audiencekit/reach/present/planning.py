@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def _yes_or_no(fit: "ReachFit") -> list[str]:
     media = zip(map(medium_title, fit.campaign.data.media), fit.campaign.exposures, strict=True)
     note = "{} is left out, and so is net, since no panelist has more than one exposure to it."
-    return [note.format(name) for name, exposure in media if not exposure.has_frequency]
+    return [note.format(name) for name, exposure in media if exposure.is_yes_no]
 
 
 def _scales(fit: "ReachFit") -> list[bool]:

@@ -157,7 +157,7 @@ class Fit(Result, ABC):
         counted = any(self.campaign.exposures[figure.medium].has_frequency for figure in paid)
         delivery = self._delivery_rows(groups) if counted else None
         *columns, note = cost_columns(self.tabulator, groups, paid).items()
-        return dict([*columns, *delivery_cost_columns(self.campaign.data, groups, paid, delivery).items(), note])
+        return dict([*columns, *delivery_cost_columns(self.campaign, groups, paid, delivery).items(), note])
 
     def _delivery_rows(self, groups: Groups) -> pl.DataFrame:
         from audiencekit.reach.planner.delivery import delivery_rows
