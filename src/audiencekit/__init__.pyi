@@ -1,6 +1,7 @@
 # The public names. Type checkers read this list, and so does __init__.py.
 
 from audiencekit import charts as charts
+from audiencekit.display.look import Look as Look
 from audiencekit.errors import InputError as InputError
 from audiencekit.reach.api import campaign_reach as campaign_reach
 from audiencekit.reach.api import incremental_reach as incremental_reach

@@ -24,6 +24,10 @@ def assert_holds(sheet, table):
     assert_same(pl.DataFrame(rows, table.schema, orient="row"), table.with_columns(pl.col(pl.String).replace("", None)))
 
 
+def tidy_sheets(book):
+    return [sheet for sheet in book if sheet.auto_filter.ref]
+
+
 def texts(sheet):
     return " ".join(str(value) for row in sheet.values for value in row if value is not None)
 
@@ -62,7 +66,7 @@ def test_text_is_never_a_formula_and_people_need_a_census(saved, bare, awkward):
     book = saved(bare)
     assert {cell.value for cell in book["By <b>$kind$"]["A"][1:]} == set(awkward)
     assert not any(cell.data_type == "f" for sheet in book for row in sheet for cell in row)
-    headers = {cell.value for sheet in book.worksheets[1:-1] for cell in sheet[1]}
+    headers = {cell.value for sheet in tidy_sheets(book) for cell in sheet[1]}
     assert not any("people" in name or name == "population" for name in headers)
 
 
@@ -75,7 +79,7 @@ def test_sheet_names_are_made_legal_and_distinct(saved, start):
         {name: ["x", "y"] * 30 for name in names} | {"tv_a": [0, 0, 1] * 20, "online_a": [0, 1, 1, 0] * 15}
     )
     book = saved(ak.campaign_reach(panel, tv="tv_*", online="online_*", demographics=names))
-    assert [sheet["B1"].value for sheet in book.worksheets[2:4]] == names
+    assert [sheet["B1"].value for sheet in tidy_sheets(book)[1:3]] == names
     assert all(len(name.encode("utf-16-le")) <= 2 * 31 for name in book.sheetnames)
 
 
@@ -115,7 +119,7 @@ def test_a_check_that_could_not_be_made_does_not_pass(saved, bare):
 
 
 def test_an_interval_has_the_decimals_of_its_figure(saved, campaigns):
-    for sheet in saved(campaigns).worksheets[1:-1]:
+    for sheet in tidy_sheets(saved(campaigns)):
         formats = {heading.value: cell.number_format for heading, cell in zip(sheet[1], sheet[2], strict=True)}
         assert all(form == formats[name.removesuffix("_low")] for name, form in formats.items())
 

@@ -12,6 +12,7 @@ from audiencekit.errors import InputError, listed, near_match
 _MAPPINGS = {"order", "column", "renamed", "final-week", "media", "reach", "spend", "source-log", "source-counts"}
 _MAPPINGS |= {name.replace("-", "_") for name in _MAPPINGS}
 _TABLES = {"panel", "census", "figures", "readings", "currency", "schedule"}  # each of which may be a list of files
+_DRESSED = ("reach", "issues")  # the commands that share the table [look]
 
 
 def read_config(path: Path, command: str, commands: Sequence[str]) -> Dict:
@@ -22,6 +23,7 @@ def read_config(path: Path, command: str, commands: Sequence[str]) -> Dict:
         raise InputError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
     except ValueError as error:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    look = keys.pop("look") if isinstance(keys.get("look"), dict) else {}
     names = [name for name in commands if not name.startswith("-")]
     options_only = _MAPPINGS - set(names)
     tables = {name: table for name, table in keys.items() if isinstance(table, dict) and name not in options_only}
@@ -32,6 +34,7 @@ def read_config(path: Path, command: str, commands: Sequence[str]) -> Dict:
     options = {name: value for name, value in keys.items() if name not in tables} | tables.get(command, {})
     if tables and not options:
         raise InputError(f"{path} has options for {listed(tables)}, but none for {command}.")
+    options = (look if command in _DRESSED else {}) | options
     # Under the command's name, since Cyclopts would pass over a top-level key that spells a command.
     typed = {name.replace("_", "-"): _as_typed(name, value, command) for name, value in options.items()}
     return Dict({command: typed}, source=str(path))

@@ -41,7 +41,7 @@ def _run_commands(folder: Path, run: Callable[..., None]) -> None:
 
     print("\n== Reports: add --output to a command ==", flush=True)
     for job, words in (("reach", chrome), ("media", media), ("issues", issues)):
-        for report in (file(f"{job}.html"), file(f"{job}.xlsx")):
+        for report in (file(f"{job}.html"), file(f"{job}.xlsx"), file(f"{job}.pptx")):
             run(*words, "--output", report)
             print(f"Saved {report}", flush=True)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+from audiencekit.cli.look import LookOptions
 from audiencekit.cli.numbers import typed_number
 from audiencekit.cli.options import Output, Reading, Seed, deliver, names, share
 from audiencekit.errors import InputError
@@ -131,6 +132,7 @@ def issues(
     release: ReleaseOptions = ReleaseOptions(),
     view: ViewOptions = ViewOptions(),
     output: Output = None,
+    look: LookOptions = LookOptions(),
     reading: Reading = Reading(),
 ) -> None:
     """The audience of each issue of a magazine."""
@@ -142,6 +144,7 @@ def issues(
     if view.schedule is not None and view.table != "issues":
         raise InputError("--schedule and --table each choose what to give. Use one at a time.")
     curve, weekly = reading.source(method.curve), view.schedule_by == "week"
+    dressed = look.chosen()
     result = issue_audiences(
         survey.readings(reading.source(readings)),
         reading.source(currency),
@@ -165,7 +168,9 @@ def issues(
     deliver(
         result,
         output,
-        View(view.table, schedule=schedule, schedule_by=view.schedule_by, curve=curve if weekly else None),
+        View(
+            view.table, schedule=schedule, schedule_by=view.schedule_by, curve=curve if weekly else None, look=dressed
+        ),
     )
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Output = Annotated[
     Path | None,
-    Parameter(help="Save as .csv, .tsv, .parquet, .xlsx or .html instead of printing.", group="Output"),
+    Parameter(help="Save as .csv, .tsv, .parquet, .xlsx, .html or .pptx instead of printing.", group="Output"),
 ]
 Seed = Annotated[int, Parameter(help="Fixes the random draws.", group="Estimate")]
 Intervals = Annotated[bool, Parameter(help="Give 95% intervals.", negative="--no-intervals", group="Estimate")]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from audiencekit.cli.look import LookOptions
 from audiencekit.cli.media import by_medium, named_media
 from audiencekit.cli.numbers import typed_number
 from audiencekit.cli.options import Intervals, Output, Reading, Seed, deliver, names, share
@@ -111,6 +112,7 @@ def reach(
     seed: Seed = 0,
     view: ViewOptions = ViewOptions(),
     output: Output = None,
+    look: LookOptions = LookOptions(),
     reading: Reading = Reading(),
 ) -> None:
     """Who each medium of a campaign reached, and what it added to the others."""
@@ -129,6 +131,7 @@ def reach(
         compare=view.compare,
         difference=view.difference,
         up_to=view.up_to,
+        look=look.chosen(),
     )
     settings = Settings.of(method.chosen(), intervals, seed)
     options = panels.options(reading, logs)

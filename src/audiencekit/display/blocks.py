@@ -1,4 +1,4 @@
-"""The typed pieces that a printout, a page and a workbook are all made of."""
+"""The typed pieces that a printout, a page, a workbook and a deck are all made of."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,7 +6,8 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from audiencekit.display.charts import Chart
-from audiencekit.display.styles import ENDS, Style, figure_name, style_of, writer
+from audiencekit.display.look import Look
+from audiencekit.display.styles import ENDS, Style, figure_name, printable, style_of, writer
 
 if TYPE_CHECKING:
     import polars as pl
@@ -50,6 +51,10 @@ class Written(NamedTuple):
     values: list[str]
     intervals: list[str]
 
+    def bracketed(self, row: int) -> str:
+        span = self.intervals[row]
+        return span and f"({span if ' to ' in span else span.replace('-', '–')})"
+
 
 @dataclass(frozen=True)
 class Table:
@@ -58,6 +63,7 @@ class Table:
     caption: str = ""
     folded: bool = False  # on a page, closed under its caption until it is wanted
     links: Sequence[str | None] = ()  # on a page, the anchor that each row leads to
+    currency: str = ""  # what stands before an amount of money
 
     def written(self) -> list[Written]:
         """The columns that the frame has and that are not blank throughout."""
@@ -69,6 +75,8 @@ class Table:
         style, values = style_of(series, column.style), series.to_list()
         write = writer(style, values)
         texts = ["" if value is None else write(column.words(value) if column.words else value) for value in values]
+        if style is Style.MONEY:
+            texts = [text and printable(self.currency) + text for text in texts]
         if not (column.interval and column.name + ENDS[0] in self.frame.columns):
             return Written(column, style, texts, [""] * len(texts))
         lows, highs = (self.frame[column.name + end].to_list() for end in ENDS)
@@ -90,7 +98,11 @@ class Text:
 
 
 class Finding(Text):
-    """The one sentence to take away."""
+    """The one sentence to take away. A section's first is the title of its slide."""
+
+
+class Caution(Text):
+    """A reason to trust the figures beside it less. No format leaves it out."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +128,8 @@ class Section:
     title: str
     blocks: Sequence[Block]
     anchor: str | None = None  # set for one of many like sections, which a table links to
+    technical: bool = False  # for the appendix
+    chapter: str = "Details"  # the workbook's sheet for readers that has it
 
 
 @dataclass(frozen=True)
@@ -140,12 +154,17 @@ class Report:
     sheets: Sequence[Sheet]
     method: Sequence[Block]
     record: Sequence[Section]  # enough to repeat the run
+    look: Look
+
+    @property
+    def prepared_for(self) -> str:
+        return self.look.client and f"Prepared for {self.look.client}"
 
 
 def shortened(blocks: Iterable[Block], most: int) -> Iterator[Block]:
     for block in blocks:
         if isinstance(block, Table) and len(block.frame) > most:
-            yield replace(block, frame=block.frame.head(most))
-            yield Text(f"The first {most} of {len(block.frame):,} rows.")
+            yield replace(block, frame=block.frame.head(most), links=block.links[:most])
+            yield Caution(f"The first {most:,} of {len(block.frame):,} rows.")
         else:
             yield block

@@ -1,5 +1,6 @@
 """Charts as data, in a few general kinds that any renderer can draw."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
@@ -49,10 +50,23 @@ class Chart:
     _: KW_ONLY
     shares: bool = True  # drawn as percentages, from zero
     width: float = 4.6  # inches: two such charts fit across a laptop or a page, and one across a phone
+    extent: tuple[float, float] | None = None  # for a part of a chart, the whole one's limits
+
+    def limits(self) -> tuple[float, float]:
+        """The least and the most that its scale must show."""
+        held = [value for value in self._held() if value is not None and math.isfinite(value)]
+        return self.extent or (min(held, default=0), max(held, default=0))
+
+    def _held(self) -> Values:
+        return [value for series in self.series for part in (series.values, series.low, series.high) for value in part]
 
 
 class Bars(Chart):
     """A bar for each place, with the series stacked along it."""
+
+    def _held(self) -> Values:
+        rows = zip(*(series.values for series in self.series), strict=True)
+        return [0, *(sum(value for value in row if value and math.isfinite(value)) for row in rows)]
 
 
 @dataclass(frozen=True)
@@ -67,6 +81,9 @@ class Ranges(Chart):
     """A row for each place, with each series' point and interval."""
 
     reference: tuple[str, float] | None = None
+
+    def _held(self) -> Values:
+        return [*super()._held(), *(self.reference or ())[1:]]
 
 
 class Lines(Chart):

@@ -2,7 +2,7 @@
 
 import html
 
-from audiencekit.display.blocks import Block, Facts, Finding, Table, Text, Tiles, Verdicts, Written
+from audiencekit.display.blocks import Block, Caution, Facts, Finding, Table, Text, Tiles, Verdicts, Written
 from audiencekit.display.styles import Style, printable
 
 
@@ -15,6 +15,8 @@ def as_html(block: Block) -> str:
     match block:
         case Finding(text):
             return f'<p class="finding"><strong>{escaped(text)}</strong></p>'
+        case Caution(text):
+            return f'<p class="caution">{escaped(text)}</p>'
         case Text(text):
             return f"<p>{escaped(text)}</p>"
         case Facts(items):
@@ -62,10 +64,8 @@ def _kind(written: Written) -> str:
 def _contents(written: Written) -> list[str]:
     if written.style is Style.GRADE:
         return [_grade(grade) for grade in written.values]
-    spans = (span and f"({span if ' to ' in span else span.replace('-', '–')})" for span in written.intervals)
-    # Spaces as wide as a digit keep the figures in line, whatever the lengths of their intervals.
-    room = max(map(len, written.intervals)) + 2
-    return [
-        escaped(value) + (f" <small>{span:\u2007>{room}}</small>" if room > 2 else "")
-        for value, span in zip(written.values, spans, strict=True)
-    ]
+    if not (room := max(map(len, written.intervals))):
+        return [escaped(value) for value in written.values]
+    # One width for every interval, even a missing one, keeps the figures in line. A notebook has no style sheet.
+    small = f'<small style="display:inline-block;width:{room + 0.5}ch;text-align:left">'
+    return [f"{escaped(value)} {small}{written.bracketed(row)}</small>" for row, value in enumerate(written.values)]

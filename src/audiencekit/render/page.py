@@ -1,12 +1,12 @@
 """A report as one HTML file that loads nothing."""
 
+import base64
 import io
 import re
 import warnings
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from itertools import count, groupby
-from operator import itemgetter
 from pathlib import Path
 
 import matplotlib
@@ -20,10 +20,11 @@ from audiencekit.progress import track
 from audiencekit.render.figures import draw
 from audiencekit.render.figures.canvas import FONT, Easel
 from audiencekit.render.html import as_html
+from audiencekit.render.layout import in_parts
 from audiencekit.version import __version__
 
 PIXELS = 100  # to an inch of a chart
-TALL = 500  # pixels
+MOST_LINES = 18  # of labels in a chart, so that it leaves no printed page half empty
 MOST_WARNINGS = 3  # at the top; the method section has them all
 _TEMPLATES = files("audiencekit.render") / "templates"
 # What every chart would repeat. The style sheet says it once.
@@ -32,7 +33,7 @@ _REPEATED = re.compile(r'(?<=<g) id="[^"]*"|<defs>\s*<style.*?</defs>|(?<=>)\s+(
 
 def write_page(report: Report, path: Path) -> None:
     parts = {name: (_TEMPLATES / f"page.{name}").read_text("utf-8") for name in ("html", "css", "js")}
-    numbers, easel = count(), Easel()
+    numbers, easel, logo = count(), Easel(), report.look.picture
 
     def markup(blocks: Sequence[Block]) -> Markup:
         return Markup("\n".join(_runs(blocks, numbers, easel)))
@@ -45,6 +46,7 @@ def write_page(report: Report, path: Path) -> None:
         Environment(autoescape=True, trim_blocks=True, finalize=_printable).from_string(parts["html"]).stream(
             report=report,
             markup=markup,
+            logo=logo and f"data:{logo.kind};base64,{base64.b64encode(logo.content).decode()}",
             sections=track(report.sections, "Drawing", len(report.sections)),
             most_warnings=MOST_WARNINGS,
             version=__version__,
@@ -58,17 +60,16 @@ def _printable(value: object) -> object:
 
 
 def _runs(blocks: Sequence[Block], numbers: Iterator[int], easel: Easel) -> Iterator[str]:
-    """Charts that follow each other share rows. Tall ones come last, so that none leaves a gap between short ones."""
+    """Charts that follow each other share rows."""
     for drawn, run in groupby(blocks, lambda block: isinstance(block, Chart)):
         if drawn:
-            figures = [_figure(chart, next(numbers), easel) for chart in run if isinstance(chart, Chart)]
-            yield '<div class="charts">{}</div>'.format("\n".join(svg for _, svg in sorted(figures, key=itemgetter(0))))
+            charts = in_parts([chart for chart in run if isinstance(chart, Chart)], MOST_LINES)
+            yield '<div class="charts">{}</div>'.format("\n".join(_figure(one, next(numbers), easel) for one in charts))
         else:
             yield from map(as_html, run)
 
 
-def _figure(chart: Chart, number: int, easel: Easel) -> tuple[bool, str]:
-    """Whether it is tall, and its markup."""
+def _figure(chart: Chart, number: int, easel: Easel) -> str:
     figure, text = draw(chart, easel), io.StringIO()
     # The salt makes each chart's IDs its own, and the same in every run.
     matplotlib.rcParams["svg.hashsalt"] = str(number)
@@ -76,4 +77,4 @@ def _figure(chart: Chart, number: int, easel: Easel) -> tuple[bool, str]:
     drawing = _REPEATED.sub("", text.getvalue().partition("<svg ")[2])
     width, height = (round(PIXELS * inches) for inches in figure.get_size_inches())
     opening = Markup('<figure style="--width:{};--height:{}"><svg role="img" aria-label="{}" ')
-    return height > TALL, f"{opening.format(width, height, printable(chart.title))}{drawing}</figure>"
+    return f"{opening.format(width, height, printable(chart.title))}{drawing}</figure>"

@@ -6,12 +6,17 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal
 
+from audiencekit.display.look import Look
 from audiencekit.errors import InputError, listed
 from audiencekit.report.result import Presenter, Result
 from audiencekit.report.view import View
 from audiencekit.tables import Source, TableLike, write_table, written_whole
 
-RENDERERS = {".xlsx": "audiencekit.render.workbook:write_workbook", ".html": "audiencekit.render.page:write_page"}
+RENDERERS = {
+    ".xlsx": "audiencekit.render.workbook:write_workbook",
+    ".html": "audiencekit.render.page:write_page",
+    ".pptx": "audiencekit.render.slides:write_slides",
+}
 FORMATS = (".csv", ".tsv", ".parquet", *RENDERERS)
 
 
@@ -26,8 +31,9 @@ def save(
     schedule: TableLike | None = None,
     schedule_by: Literal["insertion", "title", "total", "week"] = "insertion",
     curve: TableLike | Sequence[float] | None = None,
+    look: Look | None = None,
 ) -> None:
-    """Write a report (.html or .xlsx) or one table (.csv, .tsv or .parquet), whole or not at all.
+    """Write a report (.html, .xlsx or .pptx) or one table (.csv, .tsv or .parquet), whole or not at all.
 
     Args:
         result: What a function of the package returned.
@@ -39,6 +45,7 @@ def save(
         schedule: For readership, insertions to evaluate, as `schedule()` takes them.
         schedule_by: How to sum up the schedule.
         curve: For a schedule's delivery by week, the share of an audience reached by each week.
+        look: A report's title, client, logo, colour, currency symbol and template.
 
     Example:
         >>> fit = ak.incremental_reach("panel.csv", tv="tv_chrome", online="online_chrome", demographics="age")
@@ -48,7 +55,7 @@ def save(
         name = type(result).__name__
         raise InputError(f"A {name} cannot be saved. Give the result itself, and choose its table with table=.")
     rest: dict[str, Any] = {"up_to": up_to, "schedule": schedule, "schedule_by": schedule_by, "curve": curve}
-    view = View.checked(breakdowns, targets, table, **rest)
+    view = View.checked(breakdowns, targets, table, look=look or Look(), **rest)
     save_view(result._presenter(view), Path(path))
 
 
@@ -56,6 +63,7 @@ def save_view(presenter: Presenter[Any, Any], path: Path) -> None:
     view, renderer = presenter.view, RENDERERS.get(path.suffix.lower())
     named = (given.path if isinstance(given, Source) else given for given in (view.schedule, view.curve))
     inputs = [*(path for source in presenter.result.record.inputs for path in source.paths), *named]
+    inputs += view.look.files.values()
     check_destination(path, (Path(source) for source in inputs if isinstance(source, str | PathLike)))
     view.require_taken(presenter.listed("workbook") if renderer else [presenter.asked], presenter.tables.values())
     if renderer is None:

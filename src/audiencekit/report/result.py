@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import polars as pl
 
-from audiencekit.display.blocks import Block, Facts, Report, Section, Sheet, Table, Text, Vocabulary, shortened
+from audiencekit.display.blocks import Block, Facts, Finding, Report, Section, Sheet, Table, Text, Vocabulary, shortened
 from audiencekit.display.styles import Style
 from audiencekit.errors import require_choice
 from audiencekit.record import Record
@@ -85,15 +85,28 @@ class Presenter(Generic[R, T]):
         return usual if self.asked in (self.main, *usual) else [self.asked, *usual]
 
     def shown(self, table: T, frame: pl.DataFrame) -> Table:
-        return Table(frame, table.columns or self.column.whole(frame.columns), f"{table.about}.")
+        return Table(
+            frame,
+            table.columns or self.column.whole(frame.columns),
+            f"{table.about}.",
+            currency=self.view.look.currency,
+        )
 
     def section(self, table: T, *, charts: bool = False) -> Section:
         frame = self.frame(table)
         blocks: list[Block] = [Text(text) for text in (table.introduction, *self.notes(table)) if text]
         if frame.is_empty():
             return Section(table.heading, [*blocks, Text(table.empty)])
-        blocks += table.charts(self.result, frame, self.view) if charts else ()
-        return Section(table.heading, [*blocks, *table.show(self.result, self.shown(table, frame))])
+        shown = self.shown(table, frame)
+        if charts:
+            blocks = [*self.finding(table, shown), *blocks, *table.charts(self.result, frame, self.view)]
+        return self.placed(table, [*blocks, *table.show(self.result, shown)])
+
+    def finding(self, table: T, shown: Table) -> list[Block]:
+        return [Finding(text)] if (text := table.finding(self.result, shown)) else []
+
+    def placed(self, table: T, blocks: Sequence[Block]) -> Section:
+        return Section(table.heading, blocks, technical=table.technical and table is not self.asked)
 
     def sheet(self, table: T) -> Sheet:
         about = ". ".join([table.about, *self.notes(table)])
@@ -132,6 +145,7 @@ class Presenter(Generic[R, T]):
         return self.notes(self.asked)
 
     def report(self) -> Report:
-        record, sections = self.record(), self.sections()
-        parts = self.title, self.subject(), self.summary(), record.warnings, sections, self.sheets(), self.method()
-        return Report(*parts, record_sections(record))
+        record, look = self.record(), self.view.look
+        sections = sorted(self.sections(), key=lambda section: section.technical)
+        parts = self.subject(), self.summary(), record.warnings, sections, self.sheets(), self.method()
+        return Report(look.title or self.title, *parts, record_sections(record), look)

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from audiencekit.display.blocks import Block, Column, Table
+from audiencekit.display.look import Look
 from audiencekit.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class View:
     schedule: "TableLike | None" = None
     schedule_by: str = "insertion"
     curve: "TableLike | Sequence[float] | None" = None
+    look: Look = Look()  # noqa: RUF009 (it is frozen)
 
     @classmethod
     def checked(
@@ -50,7 +52,9 @@ class View:
     def options(self) -> dict[str, Any]:
         """Those that differ from the defaults."""
         given = ((name, value, getattr(View, name)) for name, value in vars(self).items() if value is not None)
-        return {name: value for name, value, default in given if default is None or value != default}
+        return {
+            name: value for name, value, default in given if name != "look" and (default is None or value != default)
+        }
 
     def require_taken(self, shown: Collection["NamedTable"], offered: Collection["NamedTable"]) -> None:
         """Refuse an option that none of the tables shown would act on."""
@@ -79,6 +83,8 @@ class NamedTable:
     sheet: str = ""  # by default, the name with a capital
     title: str = ""  # by default, the sheet's
     introduction: str = ""
+    technical: bool = False  # a report has it in the appendix, unless it was asked for
+    finding: Callable[[Any, Table], str] = lambda result, table: ""  # in a report, the sentence that opens it
     empty: str = "There are no rows to show."
     notes: Callable[[Any], Sequence[str]] = lambda result: ()  # what a reader must know of this result's figures
     show: Callable[[Any, Table], Iterable[Block]] = lambda result, table: [table]

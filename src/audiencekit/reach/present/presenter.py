@@ -89,7 +89,8 @@ class ReachPresenter(Presenter[R, ReachTable]):
         labels = [*self.leading, *(Column(name, "Target" if name == "target" else name) for name in groups)]
         figures = table.columns or self.column.whole(frame.drop("campaign", *groups, strict=False).columns)
         # Everyone is always wholly on target.
-        return Table(frame, [*labels, *(each for each in figures if groups or each.name != "on_target_share")], caption)
+        columns = [*labels, *(each for each in figures if groups or each.name != "on_target_share")]
+        return Table(frame, columns, caption, currency=self.view.look.currency)
 
     def section(self, table: ReachTable, *, charts: bool = False) -> Section:
         """With `charts` it is for a page: everyone's figures, then the targets' and any breakdowns asked of it."""

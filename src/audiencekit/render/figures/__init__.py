@@ -42,7 +42,7 @@ def _bars(chart: Bars) -> Canvas:
         lengths = np.nan_to_num(np.array(series.values, float))
         marks.append(canvas.axes.barh(rows, lengths, 0.62 if len(rows) > 1 else 0.45, start, color=series.colour))
         start = start + lengths
-    canvas.axes.set_xlim(0, min(1.05 * start.max() or 0.01, 1 if chart.shares else np.inf))
+    canvas.axes.set_xlim(0, min(1.05 * chart.limits()[1] or 0.01, 1 if chart.shares else np.inf))
     scale(canvas.axes.xaxis, percent=chart.shares)
     return canvas.named(chart, marks)
 
@@ -57,7 +57,7 @@ def _ranges(chart: Ranges) -> Canvas:
     marks = [_plot(axes, rows + offsets[n], each, size, across=False) for n, each in enumerate(chart.series)]
     if chart.reference:
         extras[chart.reference[0]] = axes.axvline(chart.reference[1], color=MUTED, lw=1, ls=(0, (3, 2)), zorder=1.9)
-    axes.set_xlim(_limits(chart, *(chart.reference or ())[1:]))
+    axes.set_xlim(_limits(chart))
     if crowded:
         axes.hlines((rows[1:] + rows[:-1]) / 2, *axes.get_xlim(), color=GREY, alpha=0.25, linewidth=0.8)
     scale(axes.xaxis, percent=chart.shares)
@@ -94,16 +94,14 @@ def _date_ticks(dates: Sequence[dt.date]) -> tuple[list[float], list[str]]:
     return [(each - _EPOCH).days for each in texts], list(texts.values())
 
 
-def _limits(chart: Chart, *others: float) -> tuple[float, float]:
+def _limits(chart: Chart) -> tuple[float, float]:
     """Limits that hold every value and interval, with room for a marker at either end."""
-    parts = (part for series in chart.series for part in (series.values, series.low, series.high))
-    held = np.concatenate([np.array(part, float) for part in (*parts, others)])
-    held = held[np.isfinite(held)]
-    if chart.shares or not len(held):
-        most = held.max(initial=0) or 0.01
-        return held.min(initial=0) - 0.02 * most, 1.05 * most
-    room = 0.06 * np.ptp(held) or 0.1 * held.max() or 1
-    return held.min() - room, held.max() + room
+    least, most = chart.limits()
+    if chart.shares:
+        most = max(most, 0) or 0.01
+        return min(least, 0) - 0.02 * most, 1.05 * most
+    room = 0.06 * (most - least) or 0.1 * most or 1
+    return least - room, most + room
 
 
 def _plot(axes: Axes, at: Any, series: Series, size: float, *, across: bool) -> Any:

@@ -18,11 +18,11 @@ from rich.cells import cell_len
 
 from audiencekit.display.charts import INK, MUTED, RULE, Chart
 from audiencekit.display.styles import printable
+from audiencekit.render.layout import LABEL_LETTERS
 from audiencekit.render.text import wrapped
 
 FONT, SIZE = "DejaVu Sans", 9
 LINE, LETTER = 0.16, 0.075  # inches that text of SIZE takes
-LABEL_LETTERS = 22
 MANY_ROWS = 20
 _KEY = {"handlelength": 1.3, "handletextpad": 0.4, "columnspacing": 1.4, "borderaxespad": 0, "borderpad": 0.2}
 
