@@ -132,7 +132,7 @@ def test_the_tv_curve_finds_the_spend_that_a_simulated_population_needs(shape, n
 def test_tv_cannot_reach_those_who_never_watch():
     found = tv_cost([0, 6, 7, 8], online_reach=0.3, seed=0)
     assert found["spend"] is None
-    assert "could not have delivered this at any price" in found["note"]
+    assert "No figure: it would take more than 5 times" in found["note"]
 
 
 def test_intervals_of_small_groups_allow_for_donors_from_other_groups():

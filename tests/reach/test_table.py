@@ -116,8 +116,9 @@ def test_bands_come_in_their_own_order_and_others_in_the_stated_one():
 
 
 @pytest.mark.parametrize("method", ["bayes", "odds_ratio_fusion"])
-def test_tv_reach_is_matched_keeping_online_reach_and_odds_ratios(method):
-    free, matched = fit(method=method), fit(method=method, tv_reach=0.6)
+def test_a_yes_or_no_tv_reach_is_matched_keeping_online_reach_and_odds_ratios(method):
+    panel = PANEL.with_columns(pl.col("tv") > 0)
+    free, matched = fit(panel, method=method), fit(panel, method=method, tv_reach=0.6)
     assert matched.table().select("tv").item() == pytest.approx(0.6, abs=1e-9)
 
     def kept(result):

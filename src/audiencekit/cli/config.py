@@ -10,6 +10,7 @@ from audiencekit.errors import InputError, listed, near_match
 
 # The options that may be TOML tables.
 _MAPPINGS = {"order", "column", "renamed", "final-week", "media", "reach", "spend", "source-log", "source-counts"}
+_MAPPINGS |= {"impressions", "grps", "official-target", "what-if", "what-if-spend", "least-spend", "most-spend"}
 _MAPPINGS |= {name.replace("-", "_") for name in _MAPPINGS}
 _TABLES = {"panel", "census", "figures", "readings", "currency", "schedule"}  # each of which may be a list of files
 _DRESSED = ("reach", "issues")  # the commands that share the table [look]
@@ -48,6 +49,10 @@ def _as_typed(name: str, value: object, command: str) -> object:
         return _joined(value, ",")
     if name in ("source-log", "source_log") and isinstance(value, dict):
         return [f"{key}={log}" for key, logs in value.items() for log in (logs if isinstance(logs, list) else [logs])]
+    if name.replace("_", "-") in ("what-if", "what-if-spend") and isinstance(value, dict | list):
+        # Each table is one scenario, so its media stay together.
+        each = (_as_typed("spend", one, command) for one in (value if isinstance(value, list) else [value]))
+        return [_joined(one, ",") for one in each]
     if name in _MAPPINGS and isinstance(value, dict):
         return [f"{key}={_joined(part, '|')}" for key, part in value.items()]
     return value

@@ -11,6 +11,7 @@ from audiencekit.cli.media import by_medium, named_media
 from audiencekit.cli.numbers import typed_number
 from audiencekit.cli.options import Intervals, Output, Reading, Seed, deliver, names, share
 from audiencekit.cli.panels import LogOptions, PanelOptions, lone_source
+from audiencekit.cli.scenarios import ScenarioOptions
 from audiencekit.errors import InputError
 from audiencekit.reach.present.tables import TABLES
 
@@ -53,6 +54,12 @@ class CampaignOptions:
     name that the report shows."""
     reach: list[str] | None = None
     """Official reach to match, by medium: tv=68%,youtube=0.21."""
+    impressions: list[str] | None = None
+    """Impressions delivered to people in the census population, to match, by medium: youtube=41e6."""
+    grps: list[str] | None = None
+    """Official GRPs to match, by medium: tv=420."""
+    official_target: list[str] | None = None
+    """Whom a medium's official figures count, if not everyone: "tv=women 25-54: gender=female, age=25-54"."""
     spend: list[str] | None = None
     """What each medium cost: tv=9e6,youtube=600000."""
     tv_reach: str | None = None
@@ -69,7 +76,14 @@ class CampaignOptions:
 
         reach = by_medium("--reach", self.reach, share, tv=share("--tv-reach", self.tv_reach))
         spend = by_medium("--spend", self.spend, typed_number, tv=self.tv_spend, online=self.online_spend)
-        return Official.of(reach, spend)
+        impressions = by_medium("--impressions", self.impressions, typed_number)
+        grps = by_medium("--grps", self.grps, typed_number)
+        targets = {name.strip(): rest for name, _, rest in (text.partition("=") for text in self.official_target or ())}
+        if not all("=" in target for target in targets.values()):
+            raise InputError(
+                '--official-target takes a medium and then its target, as in "tv=gender=female, age=25-54".'
+            )
+        return Official.of(reach=reach, spend=spend, impressions=impressions, grps=grps, target=targets)
 
 
 @Parameter(name="*", group="Output")
@@ -107,6 +121,7 @@ def reach(
     panels: PanelOptions,
     logs: LogOptions = LogOptions(),
     campaigns: CampaignOptions = CampaignOptions(),
+    scenarios: ScenarioOptions = ScenarioOptions(),
     method: MethodOptions = MethodOptions(),
     intervals: Intervals = True,
     seed: Seed = 0,
@@ -148,4 +163,4 @@ def reach(
         read = read_two_media(first, lone_source(further), options, *panels.media(), campaigns.campaign)
         result = one_or_many(ReachFit, read, settings, figures, official)
     reading.require_used(result.record)
-    deliver(result, output, view=shown)
+    deliver(scenarios.added_to(result, view.table), output, view=shown)

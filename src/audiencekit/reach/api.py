@@ -11,6 +11,7 @@ from audiencekit.reach.inputs.request import Names, PanelOptions
 from audiencekit.reach.inputs.shapes import PanelLike, SourceLike, several
 from audiencekit.reach.inputs.two_media import read_two_media
 from audiencekit.reach.methods import MethodLike
+from audiencekit.reach.model.targets import Target
 from audiencekit.reach.results.campaign_reach import CampaignReach
 from audiencekit.reach.results.media_reach import MediaReach
 from audiencekit.reach.results.reach_fit import ReachFit
@@ -28,6 +29,9 @@ def media_reach(
     intervals: bool = True,
     seed: int = 0,
     reach: Mapping[str, float] | None = None,
+    impressions: Mapping[str, float] | None = None,
+    grps: Mapping[str, float] | None = None,
+    official_target: Mapping[str, Target] | None = None,
     spend: Mapping[str, float] | None = None,
     **options: Unpack[PanelOptions],
 ) -> MediaReach:
@@ -42,6 +46,9 @@ def media_reach(
             A mapping names them or merges several: {"tv": "tv", "online": ["youtube", "meta"]}.
         method: The paper's methods take two media, and one further source of the second.
         reach: Any medium's official reach, as a share, for the estimate to match.
+        impressions: Any medium's delivered impressions, to people in the census population.
+        grps: The same, per 100 of those people.
+        official_target: For any medium, the target that its official figures count, if it is not everyone.
         spend: What any medium cost, for `cost()`.
 
     Example:
@@ -51,7 +58,8 @@ def media_reach(
         >>> fit.table()["medium"].to_list()
         ['tv', 'online']
     """
-    settings, official = Settings.of(method, intervals, seed), Official.of(reach or {}, spend or {})
+    settings = Settings.of(method, intervals, seed)
+    official = Official.of(reach=reach, spend=spend, impressions=impressions, grps=grps, target=official_target)
     check_media(media, settings, official)
     panels = read_media(panel, sources, options, media, campaign, many=False)
     return MediaReach.of(panels.campaign(panels.campaigns[0]), settings, official)
@@ -70,6 +78,9 @@ def incremental_reach(
     tv_reach: float | None = None,
     tv_spend: float | None = None,
     online_spend: float | None = None,
+    impressions: Mapping[str, float] | None = None,
+    grps: Mapping[str, float] | None = None,
+    official_target: Mapping[str, Target] | None = None,
     **options: Unpack[PanelOptions],
 ) -> ReachFit:
     """Estimate who an online campaign reached that TV did not. It is `media_reach` for two media.
@@ -92,6 +103,9 @@ def incremental_reach(
         tv_reach: The official TV reach, as a share, for the estimate to match.
         tv_spend: What TV cost, for `cost()`.
         online_spend: What online cost.
+        impressions: Those delivered to people in the census population, by "tv" or "online", for the estimate to match.
+        grps: The same, per 100 of those people.
+        official_target: For "tv" or "online", the target that its official figures count, if it is not everyone.
 
     Example:
         >>> import audiencekit as ak
@@ -101,7 +115,13 @@ def incremental_reach(
         ['female', 'male']
     """
     settings = Settings.of(method, intervals, seed)
-    official = Official.of({"tv": tv_reach}, {"tv": tv_spend, "online": online_spend})
+    official = Official.of(
+        reach={"tv": tv_reach},
+        spend={"tv": tv_spend, "online": online_spend},
+        impressions=impressions,
+        grps=grps,
+        target=official_target,
+    )
     panels = read_two_media(panel, online_panel, options, tv, online, campaign, many=False)
     return ReachFit.of(panels.campaign(panels.campaigns[0]), settings, official)
 

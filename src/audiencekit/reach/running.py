@@ -1,7 +1,10 @@
 """From panels that have been read to one campaign's fit or many, each with its official figures."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
+
+import polars as pl
 
 from audiencekit.errors import InputError, listed, near_match, require_choice
 from audiencekit.progress import track
@@ -59,17 +62,15 @@ def fit_each(kind: type[F], panels: Panels, settings: Settings, figures: TableLi
 
 def _read_figures(
     source: TableLike, panels: Panels, offered: Mapping[str, tuple[str, str]]
-) -> tuple[dict[str, dict[str, dict[str, float]]], Record]:
+) -> tuple[dict[str, dict[str, dict[str, Any]]], Record]:
     """Each campaign's figures, by kind and medium."""
     table = read_table(source, "the campaign figures", ["campaign"], list(offered))
-    columns = {
-        offered[name]: table.shares(name) if offered[name][0] == "reach" else table.numbers(name)
-        for name in filter(table.has, offered)
-    }
+    readers: dict[str, Callable[[str], pl.Series]] = {"reach": table.shares, "target": table.text}
+    columns = {offered[name]: readers.get(offered[name][0], table.numbers)(name) for name in filter(table.has, offered)}
     if not columns:
         raise InputError(f"{table.name} has none of the columns {listed(offered)}. Add at least one.")
     names = panels.exposures.found
-    figures: dict[str, dict[str, dict[str, float]]] = {}
+    figures: dict[str, dict[str, dict[str, Any]]] = {}
     for row, name in enumerate(table.text("campaign", required=True)):
         if level_key(name) in figures:
             table.refuse("campaign", row, "It is listed twice. Keep one row for each campaign.")

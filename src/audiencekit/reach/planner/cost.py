@@ -8,13 +8,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from audiencekit.errors import InputError
+from audiencekit.reach.adjust.scaling import Scaling
 from audiencekit.reach.model.campaign import Campaign
 from audiencekit.reach.model.groups import Groups
 from audiencekit.reach.model.outcomes import Figure
-from audiencekit.reach.model.pair import INCREMENTAL, ONLINE, TV
+from audiencekit.reach.model.pair import BOTH, INCREMENTAL, ONLINE, TV, TV_ONLY
 from audiencekit.reach.model.tabulator import Tabulator
-from audiencekit.reach.planner.tv_curve import CURVES, fit_tv_curves
-from audiencekit.stats.arrays import FloatArray, IntArray, ratio, sum_by
+from audiencekit.reach.planner.curves import crossing
+from audiencekit.stats.arrays import FloatArray, ratio
 from audiencekit.stats.intervals import Interval
 
 FEWEST_FOR_CURVE = 50
@@ -54,19 +55,30 @@ def delivery_cost_columns(
     return per_grp.scaled(1 / thousands).columns("per_thousand_impressions") | per_grp.columns("per_grp")
 
 
-def on_tv_columns(
-    campaign: Campaign, tabulator: Tabulator, groups: Groups, spend: float, seed: int
-) -> dict[str, NDArray[Any]]:
+def on_tv_columns(scaling: Scaling, tabulator: Tabulator, groups: Groups, spend: float) -> dict[str, NDArray[Any]]:
     """The same columns, as groups × 1, for online's incremental reach if more TV had been bought instead."""
-    shares, found, notes = tabulator.shares(groups), [], []
-    tv_reach = shares.estimate @ tabulator.sets([Figure("reach", TV)])[0]
-    for row, care in enumerate(_cares(tabulator, groups, [ONLINE])[:, 0]):
-        extra = shares.estimate[row, INCREMENTAL], None if shares.draws is None else shares.draws[row, INCREMENTAL]
-        multiples, note = _on_tv(campaign, groups.cell[groups.group == row], tv_reach[row], *extra, seed)
-        found.append((multiples.estimate, multiples.low, multiples.high))
-        notes.append([f"{note} {care}".strip()])
-    both = Interval(*np.stack(found, axis=1)).scaled(spend)
-    return _columns(tabulator, groups, both.column(slice(1)), both.column(slice(1, 2)), np.array(notes))
+    most = max(scaling.most(TV), 1)
+    # Close together where the curve bends most, since it is taken as straight between them.
+    factors = most ** np.linspace(0, 1, 25) ** 2
+    along = scaling.along(groups, (np.array([factor, 1]) for factor in factors))
+    # The estimate goes first among its draws. Arrays are then factors × groups × outcomes × draws.
+    shares = np.array([np.dstack([each.estimate, *([] if each.draws is None else [each.draws])]) for each in along])
+    tv, extra = shares[:, :, TV_ONLY] + shares[:, :, BOTH], shares[0, :, INCREMENTAL].clip(0)
+    multiple = crossing(factors - 1, tv - tv[0] - extra)
+    both = spend * np.stack([multiple, ratio(multiple, extra, np.inf)], axis=1)
+    found = Interval.from_draws(both[..., 0], both[..., 1:] if both.shape[2] > 1 else None)
+
+    viewers = groups.total(tabulator.data.panel_counts.people[:, [TV_ONLY, BOTH]].sum(1))
+    found = found.scaled(np.where(viewers < FEWEST_FOR_CURVE, np.nan, 1)[:, None])
+    beyond = f"{most:.2g} times the TV delivery, which is as far as the panel's frequencies can be taken."
+    reasons = {
+        "Too few TV viewers in the panel to fit a reach curve.": viewers < FEWEST_FOR_CURVE,
+        f"No figure: it would take more than {beyond}": np.isinf(found.estimate[:, 0]),
+        f"{EXTRAPOLATION} No upper limit: it may take more than {beyond}": np.isinf(found.high[:, 0]),
+    }
+    notes = np.select(list(reasons.values()), list(reasons), EXTRAPOLATION)[:, None]
+    notes = np.char.strip(notes + " " + _cares(tabulator, groups, [ONLINE]))
+    return _columns(tabulator, groups, found.column(slice(1)), found.column(slice(1, 2)), notes)
 
 
 def _cares(tabulator: Tabulator, groups: Groups, media: Sequence[int]) -> NDArray[np.str_]:
@@ -80,31 +92,3 @@ def _columns(
     columns = amount.columns("spend") | per_reach.scaled(0.01).columns("per_point")
     columns |= per_reach.scaled(1 / thousands).columns("per_thousand")
     return {**{key: np.where(np.isinf(values), np.nan, values) for key, values in columns.items()}, "note": notes}
-
-
-def _on_tv(
-    campaign: Campaign, cells: IntArray, tv_reach: float, extra: float, extra_draws: FloatArray | None, seed: int
-) -> tuple[Interval, str]:
-    """The TV spend that would add one group's incremental reach, in all and per unit of reach, as multiples."""
-    panel, tv = campaign.data.panel, campaign.exposures[TV]
-    viewers = np.isin(panel.cell, cells) & (tv.count > 0)
-    counts, weights = tv.count[viewers], panel.weight[viewers]
-    if len(counts) < FEWEST_FOR_CURVE or counts.max() == 1:
-        return Interval.from_draws(np.full(2, np.nan), None), "Too few TV viewers in the panel to fit a reach curve."
-    # Members of a household may share every exposure, so each household counts once.
-    by_household = sum_by(panel.household[viewers], weights, int(panel.household.max()) + 1)
-    weights = weights * weights.sum() / (by_household @ by_household)
-    curves = fit_tv_curves(counts, weights, tv_reach, np.random.default_rng([seed, 2]))
-
-    def multiples(reach: FloatArray) -> FloatArray:
-        spend = curves.extra_spend(reach)
-        return np.stack([spend, ratio(spend, reach, np.inf)])
-
-    middle = np.quantile(multiples(np.full(CURVES, extra)), 0.5, axis=1, method="lower")
-    found = Interval.from_draws(middle, None if extra_draws is None else multiples(np.resize(extra_draws, CURVES)))
-    if np.isinf(middle[0]):
-        ceiling = tv_reach + np.median(curves.headroom)
-        verdict = f" TV could not have delivered this at any price: its reach levels off at {ceiling:.1%}."
-    else:
-        verdict = " It may be beyond TV at any price, so there is no upper limit." if np.isinf(found.high[0]) else ""
-    return found, EXTRAPOLATION + verdict

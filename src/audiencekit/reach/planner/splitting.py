@@ -5,7 +5,7 @@ with that outcome in the same cell or, where they are few, in the nearest wider 
 add up to the main table, and groups add up to everyone.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from scipy import sparse
@@ -77,15 +77,15 @@ class Splitter:
     def split(self, groups: Groups, quantities: FloatArray) -> Sampled:
         """Means per head of population: groups × quantities."""
         fitted = self.tabulator.estimate
-        means = self._pool_means(quantities)
-        estimate = self.mass(groups) @ means
+        estimate = self.mass(groups) @ self._pool_means(quantities)
         if (draws := fitted.draws) is None:
             return Sampled(estimate, None)
+        return Sampled(estimate, draws.weighted_means(groups, self.cell_values(quantities)))
 
-        def values(cells: IntArray) -> FloatArray:
-            return np.pad(means[self._pool_of_cell[cells]], ((0, 0), (1, 0), (0, 0)))
-
-        return Sampled(estimate, draws.weighted_means(groups, values))
+    def cell_values(self, quantities: FloatArray) -> Callable[[IntArray], FloatArray]:
+        """For any cells, the donors' means as cells × outcomes × quantities. Here the outcome with no medium counts."""
+        means = self._pool_means(quantities)
+        return lambda cells: np.pad(means[self._pool_of_cell[cells]], ((0, 0), (1, 0), (0, 0)))
 
     def widened(self, split: Sampled, standard_error: FloatArray) -> Interval:
         """The fit's own uncertainty, and that of having only a sample of donors."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from audiencekit.display.blocks import Block, Table
 from audiencekit.errors import InputError
-from audiencekit.reach.present import evidence, media_charts, planning
+from audiencekit.reach.present import evidence, media_charts, planning, scenarios
 from audiencekit.reach.present.table import GROUPED, ReachTable
 from audiencekit.reach.present.wording import column, combination_title, figure_title
 from audiencekit.report.view import Breakdown, by_name
@@ -80,5 +80,8 @@ TABLES = by_name(
     planning.DELIVERY,
     planning.BUILD_UP,
     planning.COST,
+    scenarios.CURVES,
+    scenarios.BEST_SPLIT,
+    scenarios.WHAT_IF,
     DIFFERENCE,
 )

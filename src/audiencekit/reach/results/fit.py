@@ -1,8 +1,8 @@
 """What a fitted campaign gives, whatever its media. Its two views differ only in how they lay the figures out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 from audiencekit.errors import InputError
 from audiencekit.reach.adjust.official import Official
+from audiencekit.reach.adjust.scaling import Measured, Scaling
+from audiencekit.reach.adjust.what_if import scenario
 from audiencekit.reach.fitting import Settings
 from audiencekit.reach.methods import METHODS
 from audiencekit.reach.model.campaign import Campaign
@@ -28,11 +30,13 @@ from audiencekit.reach.results.diagnostics import Diagnostics
 from audiencekit.reach.results.differences import between_targets
 from audiencekit.record import Record
 from audiencekit.report.result import Result
+from audiencekit.stats.intervals import Interval
 
 # These load SciPy, so they are imported by the methods that need them.
 if TYPE_CHECKING:
     from audiencekit.reach.paper.trees.working import DeirWorking
     from audiencekit.reach.planner.splitting import Splitter
+    from audiencekit.reach.results.best_split import BestSplit
 
 
 class _NotDeirError(InputError, AttributeError):
@@ -46,13 +50,21 @@ class Fit(Result, ABC):
     official: Official
     tabulator: Tabulator
     record: Record
+    scaling: Scaling
+    scenarios: Mapping[str, "Fit | BestSplit[Fit]"] = field(default_factory=dict)  # for its reports
     many_presented_by: ClassVar[str]  # as `presented_by`, for many such campaigns
 
     @classmethod
     def of(cls, campaign: Campaign, settings: Settings, official: Official) -> Self:
-        estimate, adjusted = official.applied(campaign.data, settings.estimate(campaign.data))
+        adjusted = official.record(campaign.data.media)
+        scaling = Scaling.none(Measured(campaign, settings.estimate(campaign.data), settings.seed))
+        if official.matched:
+            from audiencekit.reach.adjust.matching import match
+
+            scaling, notes = match(scaling.measured, official)
+            adjusted += Record(adjustments=notes)
         record = campaign.record + settings.record + Record.of_options(campaign=campaign.name) + adjusted
-        return cls(campaign, settings, official, Tabulator(campaign.data, estimate), record)
+        return cls(campaign, settings, official, Tabulator(campaign.data, scaling.estimate()), record, scaling)
 
     @classmethod
     def figures(cls, media: Sequence[str]) -> dict[str, tuple[str, str]]:
@@ -101,22 +113,111 @@ class Fit(Result, ABC):
 
     def frequency(self, by: By = None, *, targets: Targets | None = None, up_to: int = 10) -> pl.DataFrame:
         """Reach at 1+, 2+… exposures in each medium and in the media together (net), and what a medium adds to that."""
-        steps = exposure_steps(self.campaign, self._splitter.donors, self._series_figures(), up_to)
+        steps = exposure_steps(self._panel, self._splitter.donors, self._series_figures(), up_to)
         return self._table(by, targets, lambda groups: self._series_rows(groups, steps, "gain"))
 
     def build_up(self, by: By = None, *, targets: Targets | None = None) -> pl.DataFrame:
         """Each medium's reach, and net and incremental reach, up to the end of each week."""
-        steps = weekly_steps(self.campaign, self._splitter.donors, self._series_figures())
+        steps = weekly_steps(self._panel, self._splitter.donors, self._series_figures())
         return self._table(by, targets, lambda groups: self._series_rows(groups, steps, "incremental"))
 
     def delivery(self, by: By = None, *, targets: Targets | None = None) -> pl.DataFrame:
         """Impressions, GRPs, average frequency and on-target share for each medium."""
         return self._table(by, targets, self._delivery_rows)
 
+    @property
+    def factors(self) -> dict[str, float]:
+        """Each medium's delivery over what the panel saw, after any official figures and what-if."""
+        return dict(zip(self.media, self.scaling.factors.tolist(), strict=True))
+
+    def what_if(self, factors: Mapping[str, float] | None = None, *, spend: Mapping[str, float] | None = None) -> Self:
+        """The campaign with some media's delivery multiplied by `factors`, or bought with a new `spend`.
+
+        That is more or less weight in the same weeks, on the same schedule and at the same prices, and not more weeks.
+        The result has all the usual tables, and `changes`.
+        """
+        scaling, official, record = scenario(self.scaling, self.official, factors, spend)
+        tabulator = Tabulator(self.campaign.data, scaling.estimate())
+        return type(self)(self.campaign, self.settings, official, tabulator, self.record + record, scaling)
+
+    @property
+    def scenario(self) -> dict[str, float]:
+        """In a what-if, the factor of each medium that differs from the actual campaign."""
+        return {
+            name: factor for name, factor in zip(self.media, self.scaling.asked.tolist(), strict=True) if factor != 1
+        }
+
+    def with_scenarios(self, scenarios: "Sequence[Fit | BestSplit[Fit]] | Mapping[str, Fit | BestSplit[Fit]]") -> Self:
+        """The same result, whose printouts and reports also show these of its what-ifs and best splits."""
+        from audiencekit.reach.results.changes import named_scenarios
+
+        return replace(self, scenarios=named_scenarios(self.scaling, scenarios))
+
+    def what_ifs(self) -> dict[str, "Fit"]:
+        return {name: each if isinstance(each, Fit) else each.what_if for name, each in self.scenarios.items()}
+
+    def best_splits(self) -> dict[str, "BestSplit[Fit]"]:
+        return {name: each for name, each in self.scenarios.items() if not isinstance(each, Fit)}
+
+    def changes(self, by: By = None, *, targets: Targets | None = None) -> pl.DataFrame:
+        """Each figure of a what-if, or of each of `with_scenarios`, beside the actual one, and the change."""
+        from audiencekit.reach.results.changes import change_rows, stacked
+
+        if self.scenarios:
+            return stacked({name: each.changes(by, targets=targets) for name, each in self.what_ifs().items()})
+        return self._table(
+            by, targets, lambda groups: change_rows(self.scaling, self.tabulator, groups, *self.labelled_figures())
+        )
+
+    def curves(
+        self, by: By = None, *, targets: Targets | None = None, factors: Iterable[float] | None = None
+    ) -> pl.DataFrame:
+        """Each medium's reach, and the whole plan's net reach, against GRPs and spend, from 0 to 3 times the actual."""
+        from audiencekit.reach.planner.curves import checked_factors, curve_rows
+
+        points, spend = checked_factors(factors), self.official.spend
+        if not any(each.has_frequency for each in self.campaign.exposures):
+            self.scaling.measured.require_counts(0, "A reach curve")
+
+        def rows(groups: Groups) -> pl.DataFrame:
+            return curve_rows(self.scaling, self.tabulator, groups, points, self._delivery_rows(groups), spend)
+
+        return self._table(by, targets, rows)
+
+    def best_split(
+        self,
+        budget: float | None = None,
+        *,
+        reach: float | None = None,
+        target: Target | None = None,
+        at_least: int = 1,
+        bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
+    ) -> "BestSplit[Self]":
+        """The split of a budget that most raises net reach, among the media that have a spend and counts.
+
+        Args:
+            budget: The amount to split. By default, what was spent.
+            reach: In place of a budget, the net reach wanted, as a share. The result is then the least spend for it.
+            target: Whose reach to raise. By default, everyone's.
+            at_least: The exposures, in all media together, that it takes to count as reached.
+            bounds: Any medium's least and most spend. By default, from 0 to 3 times its actual spend.
+        """
+        from audiencekit.reach.results.best_split import best_split
+
+        return best_split(self, budget, reach, target, at_least, bounds or {})
+
+    def net_reach(self, groups: Groups, at_least: int) -> Interval:
+        """Groups × 1, with the exposures in all media counted together."""
+        net = Figure("net", len(self.media) - 1)
+        if at_least == 1:
+            return self.tabulator.figures(groups, self.tabulator.sets([net]))
+        counted = net.holds(self._splitter.donors.exposures(self._panel)[:, None], at_least)
+        return self._splitter.shares(groups, {net: counted})[net]
+
     @cached_property
     def diagnostics(self) -> Diagnostics:
         """Verdicts on the method's assumptions, and the effective sample size gained."""
-        return Diagnostics(self.tabulator)
+        return Diagnostics(Tabulator(self.campaign.data, self.scaling.start))
 
     @property
     def weights(self) -> dict[str, float]:
@@ -162,7 +263,7 @@ class Fit(Result, ABC):
     def _delivery_rows(self, groups: Groups) -> pl.DataFrame:
         from audiencekit.reach.planner.delivery import delivery_rows
 
-        return delivery_rows(self.campaign, self._splitter, groups, self._flags)
+        return delivery_rows(self.scaling, self._unscaled_splitter, self.tabulator, groups, self._flags)
 
     def _table(self, by: By, targets: Targets | None, rows: Callable[[Groups], pl.DataFrame]) -> pl.DataFrame:
         return pl.concat(map(rows, self.tabulator.blocks(self.groups(by, targets))))
@@ -171,7 +272,18 @@ class Fit(Result, ABC):
     def _splitter(self) -> "Splitter":
         from audiencekit.reach.planner.splitting import Splitter
 
-        return Splitter(self.campaign, self.tabulator, self.settings.seed)
+        return Splitter(self._panel, self.tabulator, self.settings.seed)
+
+    @cached_property
+    def _unscaled_splitter(self) -> "Splitter":
+        from audiencekit.reach.planner.splitting import Splitter
+
+        return Splitter(self.campaign, Tabulator(self.campaign.data, self.scaling.start), self.settings.seed)
+
+    @cached_property
+    def _panel(self) -> Campaign:
+        scaling = self.scaling
+        return scaling.measured.response.simulated(scaling.factors) if scaling.changes_delivery else self.campaign
 
     @property
     def _deir(self) -> "DeirWorking":
@@ -184,6 +296,7 @@ class Fit(Result, ABC):
         def fitted(method: Method) -> Tabulator:
             if method is self.method:
                 return self.tabulator
-            return self.of(self.campaign, replace(self.settings, method=method), self.official).tabulator
+            other = self.of(self.campaign, replace(self.settings, method=method), self.official).scaling
+            return Tabulator(self.campaign.data, other.times(self.scaling.asked).estimate())
 
         return {method: fitted(method) for method in (METHODS | {self.method.name: self.method}).values()}

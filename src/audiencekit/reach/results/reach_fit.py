@@ -60,7 +60,7 @@ class ReachFit(Fit):
         def rows(groups: Groups) -> pl.DataFrame:
             labels, columns = [names[figure] for figure in paid], self._cost_columns(groups, paid)
             if (spend := paid.get(FIGURES["tv"])) and self.campaign.exposures[TV].has_frequency:
-                on_tv = on_tv_columns(self.campaign, self.tabulator, groups, spend, self.settings.seed)
+                on_tv = on_tv_columns(self.scaling, self.tabulator, groups, spend)
                 labels.append("incremental on tv")
                 unknown = np.full((len(groups), 1), np.nan)
                 columns = {name: np.hstack([values, on_tv.get(name, unknown)]) for name, values in columns.items()}

@@ -1,0 +1,1 @@
+"""What several counts would have been at some multiple of their rates."""
