@@ -4,6 +4,7 @@ A benchmark module has `run(folder, data)`, which yields `Figure`s. `folder` is 
 further surveys, or None.
 """
 
+import argparse
 import shutil
 import statistics
 import subprocess
@@ -83,3 +84,14 @@ def rscript(script: str, *arguments: object) -> list[float]:
 def command_line(*arguments: object) -> tuple[float, float]:
     """The seconds and peak megabytes of one `audiencekit` command."""
     return process(sys.executable, "-m", "audiencekit", *arguments)
+
+
+def score_sets(
+    about: str, report: Callable[[list], bool], built_in: Callable[[], list], further: Callable[[Path], list]
+) -> None:
+    """A scorecard's command: its own scenarios, then any that need --data. It exits with 1 if an aim is missed."""
+    parser = argparse.ArgumentParser(description=about, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, help="a folder of further surveys")
+    folder = parser.parse_args().data
+    met = [report(cases) for cases in (built_in(), *([further(folder)] if folder else []))]
+    sys.exit(not all(met))
