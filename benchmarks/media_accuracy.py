@@ -113,7 +113,7 @@ def built_in_scenarios() -> list[Scenario]:
         Scenario(
             "pupils, nested",
             yrbss,
-            {"tv_any": 1, "tv_2h_plus": 0.5, "cycles": 0.3, "lifts_weights": 0.2},
+            {"tv_any": 0.9, "tv_2h_plus": 0.5, "cycles": 0.3, "lifts_weights": 0.2},
             [Source(("tv_2h_plus",), 13000), Source(("cycles", "lifts_weights"), 13000)],
             pupils,
             2000,
@@ -241,7 +241,7 @@ def check_parts(found: np.ndarray, shares: np.ndarray) -> None:
 
 
 def scored(values: np.ndarray) -> np.ndarray:
-    """Each distinct figure once, on the last axis. The first medium's incremental is its reach, the last's its unique."""
+    """Each distinct figure once: the first medium's incremental is its reach, and the last's is its unique."""
     return np.concatenate([values[..., 0], values[..., 1], values[..., 1:-1, 2], values[..., -1:, 3]], -1)
 
 
@@ -271,7 +271,8 @@ def report(cases: Sequence[Scenario]) -> bool:
     groups, total, *duplication = np.exp(np.log(np.array(rows)[:, :4]).mean(0))
     worst, coverage = np.array(rows)[:, :2].max(), np.array(rows)[:, 4]
     print(
-        f"of direct: groups {groups:.2f}, total {total:.2f}, worst {worst:.2f} (at most {', '.join(map(str, LIMITS.values()))});"
+        f"of direct: groups {groups:.2f}, total {total:.2f}, worst {worst:.2f}"
+        f" (at most {', '.join(map(str, LIMITS.values()))});"
         f" of duplication: {duplication[0]:.2f}, {duplication[1]:.2f};"
         f" coverage {coverage.mean():.2f} (0.93-0.97), least {coverage.min():.2f} (0.90)"
     )

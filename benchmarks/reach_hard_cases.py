@@ -78,7 +78,7 @@ def scenarios(people: pl.DataFrame) -> list[Scenario]:
 
 
 def score(case: Scenario) -> list[float]:
-    """Squared error over the direct count's by age and in total, then coverage by age, in total and in the worst age."""
+    """Squared error over the direct count's, then coverage: each by age and in total. Last, the worst age's."""
     truth = case.truth()
     errors, covered = [], []
     for panels in case.draws(REPLICATES):
