@@ -13,7 +13,9 @@ import polars as pl
 
 import audiencekit as ak
 from benchmarks.harness import Figure
-from benchmarks.surveys import available, demographics, survey, synthetic_homes
+from benchmarks.media_accuracy import FIGURES as KINDS
+from benchmarks.media_accuracy import direct
+from benchmarks.surveys import available, demographics, outcomes, survey, synthetic_homes
 
 REPLICATES = 400  # a total's coverage then has a standard error of one point
 DEMOGRAPHICS = ["age", "gender", "education", "region"]
@@ -41,8 +43,9 @@ def run(folder: Path, data: Path | None) -> Iterator[Figure]:
     for name, (fourth, pairs) in WEIGHTED.items():
         if available(name, data):
             cases += [_real_weights(survey(name, data), fourth, *pair) for pair in pairs]
-    for case in cases:
-        for figure, share in _coverage(case).items():
+    measured = [(case, _coverage) for case in cases] + [(case, _media_coverage) for case in _four_media()]
+    for case, coverage in measured:
+        for figure, share in coverage(case).items():
             nearer_limit = {"at_least": 92} if share < 0.95 else {"at_most": 98}
             yield Figure(f"{case.name}: {figure}", 100 * share, "%", **nearer_limit)
 
@@ -67,6 +70,53 @@ def _coverage(case: Case) -> dict[str, float]:
     return dict(zip(FIGURES, np.mean(covered, 0), strict=True))
 
 
+def _media_coverage(case: Case) -> dict[str, float]:
+    """The same for `media_reach`, over the total, age and gender, and over the media."""
+    names, media, rng = demographics(case.people), outcomes(case.people), np.random.default_rng(0)
+    census = case.people.group_by(names).agg(population=pl.col("weight").sum() * 1000)
+    breakdowns = [[], ["age"], ["gender"]]
+    truths, covered = [direct(case.people, media, by).reshape(-1, len(KINDS)) for by in breakdowns], []
+    for seed in range(REPLICATES):
+        options = {"demographics": names, "ordered": ["age", "education"], "census": census, "seed": seed}
+        fit = ak.media_reach(*case.draw(rng), media=media, **options, **case.options)
+        for by, truth in zip(breakdowns, truths, strict=True):
+            table = fit.table(by=by).sort(by, maintain_order=True) if by else fit.table()
+            low, high = (table.select(kind + end for kind in KINDS).to_numpy() for end in ("_low", "_high"))
+            covered.append(((low <= truth) & (truth <= high)).mean(0))
+    return dict(zip(KINDS, np.mean(covered, 0), strict=True))
+
+
+def _four_media() -> list[Case]:
+    """A further source measures the second and third media."""
+    weighted, homes, rng = survey("nhis2009"), synthetic_homes(0.3), np.random.default_rng(2)
+    # Connected TV goes with the home and its TV viewing, and radio with being online.
+    connected = pl.Series(rng.random(homes["household"].max() + 1) < 0.3)[homes["household"]]
+    luck = pl.Series(rng.random(len(homes)))
+    homes = homes.with_columns(
+        connected=(connected & (luck < 0.5 + 0.4 * TV)).cast(pl.Int64),
+        radio=(pl.Series(rng.random(len(homes))) < 0.05 + 0.1 * ONLINE).cast(pl.Int64),
+    )
+
+    def source(people: pl.DataFrame, rng: np.random.Generator) -> list[pl.DataFrame]:
+        rows = _rows(people, ONLINE_PANELISTS, rng)
+        return [rows.drop(outcomes(rows)[::3])]
+
+    return [
+        Case(
+            "four media, real weights",
+            weighted,
+            lambda rng: (_rows(weighted, PANELISTS, rng), source(weighted, rng)),
+            {"weight": "weight"},
+        ),
+        Case(
+            "four media, households",
+            homes,
+            lambda rng: (_recruited(homes, rng), source(homes, rng)),
+            {"household": "home"},
+        ),
+    ]
+
+
 def _real_weights(rows: pl.DataFrame, fourth: str, online: str, tv: str) -> Case:
     """Rows are drawn with equal chances, so only their weights make a panel stand for the population."""
     people = rows.select(*DEMOGRAPHICS[:3], fourth, "weight", tv=tv, online=online)
@@ -80,12 +130,9 @@ def _real_weights(rows: pl.DataFrame, fourth: str, online: str, tv: str) -> Case
 def _households(online_rate: float) -> Case:
     """Whole households are recruited, and their members mostly see the same TV."""
     people = synthetic_homes(online_rate)
-    homes = people["household"].n_unique()
 
     def draw(rng: np.random.Generator) -> tuple[pl.DataFrame, object]:
-        recruited = pl.DataFrame({"household": rng.integers(homes, size=PANELISTS * homes // len(people))})
-        panel = recruited.with_row_index("home").join(people, on="household")
-        return panel, _rows(people, ONLINE_PANELISTS, rng).drop("tv")
+        return _recruited(people, rng), _rows(people, ONLINE_PANELISTS, rng).drop("tv")
 
     return Case(f"households, online reach near {online_rate:.0%}", people, draw, {"household": "home"})
 
@@ -106,6 +153,15 @@ def _huge_source(bias: float) -> Case:
         return _rows(people, PANELISTS, rng), ak.Counted(counts)
 
     return Case(f"50 million online, bias {bias:g}", people, draw, {})
+
+
+def _recruited(people: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
+    """Whole homes, numbered in `home`. The people are sorted by household."""
+    household = people["household"].to_numpy()
+    homes = rng.integers(household[-1] + 1, size=PANELISTS * (household[-1] + 1) // len(people))
+    rows = pl.DataFrame({"first": household.searchsorted(homes), "end": household.searchsorted(homes + 1)})
+    rows = rows.with_row_index("home").select("home", row=pl.int_ranges("first", "end")).explode("row")
+    return people[rows["row"]].with_columns(rows["home"])
 
 
 def _rows(people: pl.DataFrame, size: int, rng: np.random.Generator) -> pl.DataFrame:

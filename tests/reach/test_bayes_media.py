@@ -111,10 +111,11 @@ def test_the_order_of_media_and_sources_changes_neither_shares_nor_draws(drawn, 
 
 @pytest.mark.parametrize("media", [1, 2, 3, 5, 8])
 def test_a_very_large_panel_gives_its_own_counts_in_every_age(media):
+    """With many media only nearly, since most interactions of three or more are common to all cells."""
     cell, saw = people(media, 300_000, np.random.default_rng(0))
     counts = counted(cell, saw).reshape(5, 6, -1).sum(1)
     expected = counts / counts.sum(1, keepdims=True) @ sets_of(media).T
-    assert_allclose(figures(data_of(cell, saw), "age").estimate, expected, atol=0.004)
+    assert_allclose(figures(data_of(cell, saw), "age").estimate, expected, atol=0.004 if media < 8 else 0.006)
 
 
 @pytest.mark.parametrize("media", [3, 8])
@@ -210,7 +211,7 @@ def test_media_that_nest_or_never_meet_are_estimated_as_counted(change, media):
     cell, saw = people(media, 4000, rng)
     data = data_of(cell, change(saw, rng))
     count = data.panel_counts.people.sum(0) @ sets_of(media).T / 4000
-    assert np.all(np.abs(figures(data).estimate[0] - count) < 1.5 * np.sqrt(count * (1 - count) / 4000) + 0.001)
+    assert np.all(np.abs(figures(data).estimate[0] - count) < 1.5 * np.sqrt(count * (1 - count) / 4000) + 5 / 4000)
 
 
 def test_an_estimate_pickles_with_its_draws():

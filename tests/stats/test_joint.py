@@ -1,5 +1,7 @@
 """The joint model's algebra, against dense and slow computations."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -146,7 +148,7 @@ def test_raking_is_iterative_proportional_fitting(count):
 @pytest.mark.parametrize("count", [2, 4, 8])
 def test_the_interactions_regression_is_weighted_least_squares(count):
     rng = np.random.default_rng(count)
-    table, shape = rng.dirichlet(np.ones(2**count)), rng.normal(size=2**count)
+    table, shape = rng.dirichlet(np.ones(2**count)), rng.normal(size=(2**count, 2))
     root = np.sqrt(table)[:, None]
     columns = root * np.column_stack([np.ones(2**count), bits(count)])
     values = root * np.column_stack([shape, indicators(count, subsets(count, 2))])
@@ -157,7 +159,7 @@ def test_the_interactions_regression_is_weighted_least_squares(count):
     assert_allclose(covariance[0], left.T @ left, atol=1e-9)
 
 
-def test_the_margins_and_a_shift_are_the_maximum_likelihood_ones():
+def test_the_margins_are_the_maximum_likelihood_ones():
     """The trusted sample's second variable should follow its first, which a second sample measures without bias."""
     joint, alone = np.array([5000.0, 700, 900, 3400]), np.array([17_000.0, 13_000])
 
@@ -168,7 +170,9 @@ def test_the_margins_and_a_shift_are_the_maximum_likelihood_ones():
     expected = softmax([0, *minimize(loss, np.zeros(3), tol=1e-9).x])
     # So many like cells that their own terms average out.
     samples = tally(np.tile(joint / 500, (500, 1))), [tally(np.tile(alone / 500, (500, 1)), (0,))]
-    found = fit_joint([], np.ones(500), *samples, shifts=[Belief(0, 0)], ratios=[Belief(0, 10)], rng=None).tables
+    found = fit_joint(
+        [], np.ones(500), *samples, shifts=[replace(GUESS, spread=1e-9)], ratios=[replace(GUESS, spread=10)], rng=None
+    ).tables
     assert np.abs(joint / joint.sum() - expected).max() > 0.01
     assert_allclose(found.mean(0), expected, atol=0.001)
 

@@ -19,9 +19,8 @@ from audiencekit.stats.joint.tallies import Tally
 # The median deviations of the pooled table's terms: the constant, the variables, the pairs, and then the three that
 # are learned, which are the triples, the number of variables in the outcome, and the outcome itself.
 TYPICAL = np.array([30, 10, 2, 0.25, 0.15, 0.15])
-# The share of the pooled interactions that makes up the shape, so that its strength varies half as much as a level.
-SHAPE_SHARE = 0.5
-FIXED = 1e-3  # the deviation of the strength's constant, since the pooled table has settled that
+SHAPE_SCALES = np.array([0.5, 0.2, 0.2])  # how much each shape's strength usually varies, as a share of a level
+FIXED = 1e-3  # the deviation of a strength's constant, since the pooled table has settled that
 
 
 @dataclass(frozen=True)
@@ -30,9 +29,7 @@ class Pooled:
 
     ratios: FloatArray  # each pair's log odds ratio
     higher: FloatArray
-    # All the interactions together. Where a group holds more people whom no variable touches, all of them are
-    # stronger at once, and no pair alone has the data to show it.
-    shape: FloatArray | None = None
+    shapes: FloatArray  # outcomes × the patterns of higher terms whose strength may differ between cells
     posterior: Posterior | None = None
 
     def draws(self, rng: np.random.Generator) -> Singles | None:
@@ -49,7 +46,9 @@ def pair_effect(sample: Tally) -> tuple[float, float]:
     if (units := sample.units) is None:
         return effect, 1.0
     pooled = sample.counts.sum(0) / sample.counts.sum()
-    left = indicators(count, subsets(count, 2)) - bits(count) @ regression(pooled[None])[0][0].T
+    left = (
+        indicators(count, subsets(count, 2)) - bits(count) @ regression(pooled[None], np.empty((2**count, 0)))[0][0].T
+    )
     residuals = units.weight[:, None] * (left - pooled @ left)[units.outcome]
     clustering = float(design_effects(residuals, units.cluster).mean())
     return effect * clustering, clustering
@@ -58,7 +57,9 @@ def pair_effect(sample: Tally) -> tuple[float, float]:
 def fit_pooled(sample: Tally, mixing: FloatArray) -> Pooled:
     """A Poisson model of the table pooled over cells, offset by `mixing`, whose cells are the outcomes."""
     if (count := len(sample.variables)) == 2:
-        return Pooled(np.array([[1, -1, -1, 1]]) @ (np.log(sample.counts.sum(0) + 0.5) - mixing), np.zeros(4))
+        return Pooled(
+            np.array([[1, -1, -1, 1]]) @ (np.log(sample.counts.sum(0) + 0.5) - mixing), np.zeros(4), np.empty((4, 0))
+        )
     counts = sample.counts.sum(0)[:, None] / pair_effect(sample)[0]
     rate = (counts[:, 0] @ bits(count) + 0.5) / (counts.sum() + 1)
     # Centred products, so that a pair's term is its average over the other variables.
@@ -85,25 +86,26 @@ def fit_pooled(sample: Tally, mixing: FloatArray) -> Pooled:
     # The centred products are orthogonal when the variables are independent.
     parts = (terms @ (unrelated * lower)) / (unrelated * lower**2).sum(0)
     ratios, higher = parts[1 + count :], terms - lower @ parts
-    return Pooled(ratios, higher, SHAPE_SHARE * (higher + blocks[2] @ ratios), posterior)
+    # Where a group holds more units that no variable touches, all the interactions are stronger at once, and no pair
+    # alone has the data to show it. The outcomes with none or one of the variables are those most asked about.
+    shapes = np.column_stack([higher + blocks[2] @ ratios, blocks[4][:, :2]])
+    return Pooled(ratios, higher, SHAPE_SCALES * shapes, posterior)
 
 
 class Interactions:
     """Tables with given margins, whose interactions are the `higher` terms plus those of each cell's predictors.
 
-    The predictors are the pairs' log odds ratios. With a `shape`, they follow one more: how much of it is added.
+    The predictors are how much of each of the `shapes` is added, and then the pairs' log odds ratios.
     """
 
-    def __init__(self, log_odds: FloatArray, higher: FloatArray, shape: FloatArray | None) -> None:
+    def __init__(self, log_odds: FloatArray, higher: FloatArray, shapes: FloatArray) -> None:
         count = log_odds.shape[1]
-        self.log_odds, self.shape, self.bits = log_odds, shape, bits(count)
-        self.statistics = indicators(count, subsets(count, 2))
+        self.log_odds, self.bits = log_odds, bits(count)
+        self.statistics = np.hstack([shapes, indicators(count, subsets(count, 2))])
         self.members = self.bits[list(subsets(count, 2))]
         # Products of centred indicators barely move the margins, which leaves raking less to do.
         self.others = (logistic(log_odds) @ self.members.T)[:, :, None] * self.members
         self.others -= logistic(log_odds)[:, None] * self.members
-        if shape is not None:
-            self.statistics = np.column_stack([shape, self.statistics])
         self.log_tables = higher + log_odds @ self.bits.T
         self.predictors = np.zeros((len(log_odds), self.statistics.shape[1]))
 
@@ -122,16 +124,16 @@ def fit_pairs(
     pooled: Pooled,
     beliefs: Sequence[Belief],
 ) -> Stage:
-    """Each cell's log odds ratios, after the strength of the pooled shape if there is one."""
-    observed, levels = sample.counts.sum(1) > 0, int(pooled.shape is not None)
+    """Each cell's log odds ratios, after the strengths of the pooled shapes."""
+    observed, levels = sample.counts.sum(1) > 0, pooled.shapes.shape[1]
     counts, (effect, clustering) = sample.counts[observed], pair_effect(sample)
-    trials, model = counts.sum(1, keepdims=True), Interactions(log_odds[observed], pooled.higher, pooled.shape)
+    trials, model = counts.sum(1, keepdims=True), Interactions(log_odds[observed], pooled.higher, pooled.shapes)
     tables = slope = np.empty(0)
 
     def likelihood(predictors: FloatArray) -> tuple[FloatArray, FloatArray]:
         nonlocal tables, slope
         tables = model.tables(predictors, tolerance=0.05)
-        slope, covariance = regression(tables, pooled.shape)
+        slope, covariance = regression(tables, pooled.shapes)
         surplus = counts - trials * tables
         score = surplus @ model.statistics - times(slope, surplus @ model.bits)
         return covariance * (trials[:, :, None] / effect), score / effect

@@ -19,14 +19,19 @@ WIDEST_VARIANCE = 2.0  # beyond which a share's relative draws are too far from 
 @dataclass(frozen=True)
 class TableDraws:
     tables: FloatArray  # cells × outcomes
+    shapes: FloatArray
     margins: Deviations
     pairs: Deviations | None = None
-    higher: Singles | None = None  # outcomes × draws; beyond two variables only, as is the shape
-    shape: FloatArray | None = None
+    higher: Singles | None = None  # outcomes × draws; beyond two variables only
 
     @property
     def count(self) -> int:
         return int(self.margins.coefficients.shape[2])
+
+    @property
+    def _strengths(self) -> slice:
+        count = variables_of(self.tables)
+        return slice(count, count + self.shapes.shape[1])
 
     def means(self, group: IntArray, cell: IntArray, share: FloatArray, order: IntArray) -> FloatArray:
         """Groups × outcomes in this order × draws, from pairs of a group (sorted) and a cell with this share of it."""
@@ -42,20 +47,20 @@ class TableDraws:
     def _sums(self, group: IntArray, cell: IntArray, share: FloatArray) -> tuple[FloatArray, Singles]:
         """Each group's table, and draws of the change in its variables' and pairs' shares."""
         count, groups = variables_of(self.tables), int(group[-1]) + 1
-        statistics = len(subsets(count, 1, 2)) + (self.shape is not None)
+        statistics = len(subsets(count, 1, 2)) + self.shapes.shape[1]
         tables, change = np.zeros((groups, 2**count)), np.zeros((groups, statistics, self.count), np.float32)
         for start in range(0, len(cell), CELLS):
             part = slice(start, start + CELLS)
             cells, shares, groups_of = cell[part], share[part], group[part]
             own = self.tables[cells]
             chance = own @ bits(count)
-            slope, covariance = regression(own, self.shape)
+            slope, covariance = regression(own, self.shapes)
             by_margins, by_pairs = (np.zeros((len(cells), statistics, size)) for size in (count, statistics - count))
             by_margins[:, :count], by_margins[:, count:], by_pairs[:, count:] = np.eye(count), slope, covariance
             by_margins *= (chance * (1 - chance))[:, None]
-            if self.shape is not None:
-                # The shape's row holds its strength, where the others hold shares.
-                by_margins[:, count], by_pairs[:, count] = 0, np.eye(statistics - count)[0]
+            # A shape's row holds its strength, where the others hold shares.
+            by_margins[:, self._strengths] = 0
+            by_pairs[:, self._strengths] = np.eye(self.shapes.shape[1], statistics - count)
             firsts = np.flatnonzero(np.diff(groups_of, prepend=-1))
             tables[groups_of[firsts]] += np.add.reduceat(own * shares[:, None], firsts)
             for deviations, slopes in ((self.margins, by_margins), (self.pairs, by_pairs)):
@@ -69,12 +74,13 @@ class TableDraws:
         centred = indicators(count, subsets(count, 1, 2)) - means[:, None]
         # The ridge stops rounding in the draws from counting as a change to an outcome that never occurs.
         response = single(centred @ np.linalg.inv(covariance * (1 + 1e-4 * np.eye(means.shape[1]))))
-        if self.higher is None or self.shape is None:
+        if self.higher is None:
             tilt = response @ change
         else:
-            tilt = self.higher + single(self.shape[:, None]) * change[:, count, None]
+            tilt = self.higher + single(self.shapes) @ change[:, self._strengths]
             tilt -= single(tables[:, None]) @ tilt
-            tilt += response @ (np.delete(change, count, axis=1) - single(centred.mT * tables[:, None]) @ tilt)
+            shares = np.delete(change, self._strengths, axis=1)
+            tilt += response @ (shares - single(centred.mT * tables[:, None]) @ tilt)
         drawn = _moved(tables, tilt)
         for variable in range(count):
             # The skew has moved the margins a little, so they are put back at their own draws.

@@ -47,13 +47,19 @@ def fit_joint(
     drawn = None if rng is None else margins.deviations(count, rng)
     if count == 1:
         tables = logistic(log_odds * [-1, 1])
-        return Joint(tables, margins.at_peak, None, None if drawn is None else TableDraws(tables, drawn))
+        return Joint(
+            tables, margins.at_peak, None, None if drawn is None else TableDraws(tables, np.empty((2, 0)), drawn)
+        )
 
     pooled = fit_pooled(trusted, mixing)
-    pairs = fit_pairs(design.mains(MOST_COEFFICIENTS // (len(ratios) + 1)), trusted, log_odds, pooled, ratios)
+    pairs = fit_pairs(
+        design.mains(MOST_COEFFICIENTS // (len(ratios) + pooled.shapes.shape[1])), trusted, log_odds, pooled, ratios
+    )
     interactions = pairs.predictors()
-    tables = Interactions(log_odds, pooled.higher, pooled.shape).tables(interactions, tolerance=1e-3)
+    tables = Interactions(log_odds, pooled.higher, pooled.shapes).tables(interactions, tolerance=1e-3)
     draws = None
     if rng is not None and drawn is not None:
-        draws = TableDraws(tables, drawn, pairs.deviations(interactions.shape[1], rng), pooled.draws(rng), pooled.shape)
+        draws = TableDraws(
+            tables, pooled.shapes, drawn, pairs.deviations(interactions.shape[1], rng), pooled.draws(rng)
+        )
     return Joint(tables, margins.at_peak, pairs.at_peak, draws)

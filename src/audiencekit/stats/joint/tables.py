@@ -77,21 +77,20 @@ def _unions(sets: tuple[int, ...]) -> tuple[tuple[int, ...], IntArray]:
     return tuple(unions.tolist()), place.reshape(len(sets), -1)
 
 
-def regression(tables: FloatArray, shape: FloatArray | None = None) -> tuple[FloatArray, FloatArray]:
+def regression(tables: FloatArray, shapes: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The interactions' slopes on the variables in each table, and the covariance that those leave.
 
-    The interactions are the `shape`, if one is given with a value for each outcome, and then the pairs' indicators.
+    The interactions are the `shapes` (outcomes × any number), and then the pairs' indicators.
     """
     count = variables_of(tables)
     sets = subsets(count, 1, 2)
     covariance = moments(tables, sets)[1]
-    if shape is not None:
-        gap = shape - (tables @ shape)[:, None]
-        weighted = tables * gap
-        with_sets = weighted @ indicators(count, sets)
-        covariance = np.insert(covariance, count, with_sets, axis=1)
-        with_all = np.insert(with_sets, count, np.vecdot(weighted, gap), axis=1)
-        covariance = np.insert(covariance, count, with_all, axis=2)
+    if extra := shapes.shape[1]:
+        weighted = tables[:, None] * (shapes.T - (tables @ shapes)[:, :, None])
+        with_all = weighted @ np.insert(indicators(count, sets), [count], shapes, axis=1)
+        covariance = np.insert(covariance, [count] * extra, 0, axis=1)
+        covariance = np.insert(covariance, [count] * extra, 0, axis=2)
+        covariance[:, count : count + extra], covariance[:, :, count : count + extra] = with_all, with_all.mT
     slope = covariance[:, count:, :count] @ np.linalg.inv(covariance[:, :count, :count])
     return slope, covariance[:, count:, count:] - slope @ covariance[:, :count, count:]
 

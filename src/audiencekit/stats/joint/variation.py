@@ -19,9 +19,9 @@ def most_varying(posterior: Posterior) -> list[tuple[Block, float] | None]:
     None when no block has the data to be tested.
     """
     variance = np.full_like(posterior.mode.variance, FREE_VARIANCE)
-    if posterior.mode.variance[0, 0] < 1:
-        # A level with a fixed constant is a sum of the departures, and would leave nothing to test.
-        variance[0] = posterior.mode.variance[0, 0]
+    # A level with a fixed constant is nearly a sum of the departures, and would leave nothing to test.
+    fixed = posterior.mode.variance[:, 0] < 1
+    variance[fixed] = posterior.mode.variance[fixed, :1]
     free, width = posterior.under(variance), variance.shape[1]
     tests = []
     for place in range(posterior.levels, len(variance)):
