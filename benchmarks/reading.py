@@ -11,7 +11,6 @@ import pyreadstat
 from python_calamine import load_workbook
 
 import audiencekit as ak
-from audiencekit.readership.waves import reduce_waves
 from audiencekit.tables import read_table, scan_table
 from benchmarks.harness import Figure, command_line, seconds
 
@@ -108,7 +107,7 @@ def _waves(folder: Path) -> Iterator[Figure]:
     for weeks in (13, 130):
         rows = waves(weeks)
         rows.write_csv(path)
-        reductions.append(seconds(partial(reduce_waves, ak.Waves(rows, by=["age", "gender"])), 3))
+        reductions.append(seconds(ak.Waves(rows, by=["age", "gender"]).readings, 3))
         commands.append(command_line("issues", path, "--waves", "--by=age,gender", "--output", folder / "issues.csv"))
     yield Figure(f"reducing {len(rows):,} rows of waves to a total and two breakdowns", reductions[1], "s")
     yield Figure("  over a tenth of the rows", reductions[1] / reductions[0], "x", at_most=12)

@@ -7,7 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import audiencekit as ak
-from audiencekit.readership.waves import reduce_waves
+from audiencekit.readership.waves import read_waves, readings_of
 
 START = dt.date(2024, 1, 1)
 LATER = START + dt.timedelta(7)
@@ -16,6 +16,12 @@ COLUMNS = ["respondent", "date", "weight", "gender", "title", "issue_date", "scr
 
 def frame(rows):
     return pl.DataFrame(rows, schema=COLUMNS, orient="row", infer_schema_length=None)
+
+
+def reduce_waves(waves):
+    respondents, record = read_waves(waves)
+    found, counting = readings_of(respondents)
+    return found, record + counting
 
 
 def readings(data, **options):

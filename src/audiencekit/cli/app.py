@@ -13,7 +13,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from audiencekit.cli.config import read_config
 from audiencekit.cli.demo import run_demo
-from audiencekit.cli.issues import issues, survey_size
+from audiencekit.cli.issues import codebook, issues, readings, survey_size
 from audiencekit.cli.numbers import convert_option
 from audiencekit.cli.options import split_files, split_sheet
 from audiencekit.cli.plan import plan
@@ -34,6 +34,8 @@ app = App(
 )
 app.command(reach)
 app.command(issues)
+app.command(codebook)
+app.command(readings)
 app.command(survey_size)
 app.command(plan)
 app.command(study)

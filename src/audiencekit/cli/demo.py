@@ -48,11 +48,11 @@ def _run_commands(folder: Path, run: Callable[..., None]) -> None:
 
 def write_files(folder: Path) -> None:
     from audiencekit.demo.campaigns import campaign_files
-    from audiencekit.demo.magazines import magazine_files
+    from audiencekit.demo.magazines import magazine_files, publisher_files
     from audiencekit.demo.media import media_files
     from audiencekit.tables import written_whole
 
-    frames = campaign_files(0) | media_files(0) | magazine_files(0)
+    frames = campaign_files(0) | media_files(0) | magazine_files(0) | publisher_files(0)
     files = {folder / name: frame.write_csv().encode() for name, frame in frames.items()}
     try:
         # The files are templates, so one that differs may hold the user's own data.

@@ -1,6 +1,7 @@
-"""Synthetic magazine files: invented titles, simulated readings, a currency and a schedule."""
+"""Synthetic magazine files: invented titles, simulated readings and respondents, a currency and a schedule."""
 
 import datetime as dt
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ LAST_SURVEY_WEEK = dt.date(2025, 12, 22)  # a Monday; issues still in the field 
 SKIPPED_SURVEY_WEEK = dt.date(2025, 8, 4)
 ADULTS = {"men": 24_000_000, "women": 26_000_000}
 WEEKLY_SAMPLE = {"men": 1_100, "women": 1_400}
+RESPONDENT_WEEKS, DAILY_INTERVIEWS = 26, 60
 
 
 @dataclass(frozen=True)
@@ -43,17 +45,38 @@ def _titles() -> list[Title]:
 
 
 def magazine_files(seed: int) -> dict[str, pl.DataFrame]:
-    """The demo's magazine tables, by file name. Nothing in them describes a real title."""
+    """The demo's main magazine tables, by file name. Nothing in them describes a real title."""
     rng = np.random.default_rng(seed)
     titles = _titles()
     return {
-        "readings.csv": pl.concat(_readings(title, rng) for title in titles),
+        "readings.csv": pl.concat(_readings(title, rng)[0] for title in titles),
         "currency.csv": pl.concat(_currency(title) for title in titles),
         "schedule.csv": pl.concat(_schedule(title) for title in titles),
     }
 
 
-def _readings(title: Title, rng: np.random.Generator) -> pl.DataFrame:
+def publisher_files(seed: int) -> dict[str, pl.DataFrame]:
+    """More about the same titles and issues."""
+    rng = np.random.default_rng(seed)
+    titles = _titles()
+    appeals = [_readings(title, rng)[1] for title in titles]
+    respondents, codebook = _respondents(titles, appeals, rng)
+    return {
+        "respondents.csv": respondents,
+        "codebook.csv": codebook,
+        "attributes.csv": pl.concat(_attributes(*each, rng) for each in zip(titles, appeals, strict=True)),
+        "titles.csv": pl.DataFrame(
+            {
+                "title": [title.name for title in titles],
+                "publisher": ["Invented Press", "Imaginary Media", "Invented Press"],
+                "set": "Synthetic set",
+            }
+        ),
+    }
+
+
+def _readings(title: Title, rng: np.random.Generator) -> tuple[pl.DataFrame, FloatArray]:
+    """With the log of each issue's appeal."""
     issues = len(title.issue_dates)
     season = np.cos([2 * np.pi * (day.month - 1) / 12 for day in title.issue_dates])
     appeal = title.summer_dip * season + rng.normal(0, title.spread, issues)
@@ -71,7 +94,7 @@ def _readings(title: Title, rng: np.random.Generator) -> pl.DataFrame:
 
     series = [(None, None, readers["men"] + readers["women"], sum(WEEKLY_SAMPLE.values()))]
     by_gender = [("gender", group, readers[group], WEEKLY_SAMPLE[group]) for group in WEEKLY_SAMPLE]
-    return pl.concat(
+    readings = pl.concat(
         pl.select(
             title=pl.lit(title.name),
             breakdown=pl.lit(breakdown, pl.String),
@@ -82,6 +105,48 @@ def _readings(title: Title, rng: np.random.Generator) -> pl.DataFrame:
             sample_size=pl.lit(sample_size),
         )
         for breakdown, group, count, sample_size in [*series, *by_gender]
+    )
+    return readings, appeal
+
+
+def _respondents(
+    titles: Sequence[Title], appeals: Sequence[FloatArray], rng: np.random.Generator
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A smaller survey of the last half year, with a row for each respondent, and its codebook."""
+    count, last = 7 * RESPONDENT_WEEKS * DAILY_INTERVIEWS, np.datetime64(LAST_SURVEY_WEEK) + 6
+    days = last - np.arange(count)[::-1] // DAILY_INTERVIEWS
+    gender, age, keenness = rng.choice(list(ADULTS), count), rng.integers(18, 80, count), rng.gamma(3, 1 / 3, count)
+    people = {"respondent": np.arange(count) + 1, "date": days, "weight": rng.gamma(12, 1 / 12, count).round(2)}
+    codebook: list[tuple[str, str, dt.date | None]]
+    columns, codebook = [pl.Series(name, each) for name, each in (people | {"gender": gender, "age": age}).items()], []
+    for title, appeal in zip(titles, appeals, strict=True):
+        passed = rng.random(count) < 2.8 * keenness * np.where(gender == "men", *title.share.values())
+        loyalty = np.where(rng.random(count) < 0.3, 0.85, 0.25)
+        columns.append(pl.Series(f"{title.name} screen", passed.astype(int)))
+        codebook.append((columns[-1].name, title.name, None))
+        for day, size in zip(title.issue_dates, np.exp(appeal), strict=True):
+            weeks = (days - np.datetime64(day)).astype(int) / 7
+            if (shown := passed & (weeks >= 0) & (weeks < title.weeks)).any():
+                built = 1 - np.exp(-((6 * (weeks.clip(0) + 0.5) / title.weeks) ** 0.6))
+                read = np.where(shown, rng.random(count) < (1 - (1 - loyalty) ** size) * built, np.nan)
+                columns.append(pl.Series(f"{title.name} {day}", read, nan_to_null=True).cast(pl.Int8))
+                codebook.append((columns[-1].name, title.name, day))
+    schema = {"column": pl.String, "title": pl.String, "issue_date": pl.Date}
+    return pl.DataFrame(columns), pl.DataFrame(codebook, schema, orient="row")
+
+
+def _attributes(title: Title, appeal: FloatArray, rng: np.random.Generator) -> pl.DataFrame:
+    """Topic and newsstand sale go with an issue's appeal, and its pages do not."""
+    count = len(appeal)
+    topic = np.digitize(appeal + rng.normal(0, 0.2, count), [-0.1, 0.1])
+    return pl.DataFrame(
+        {
+            "title": title.name,
+            "issue_date": title.issue_dates,
+            "topic": np.array(["money", "travel", "celebrity"])[topic],
+            "newsstand": (0.3 * title.circulation * np.exp(1.5 * appeal + rng.normal(0, 0.12, count))).astype(int),
+            "pages": 4 * rng.integers(20, 32, count),
+        }
     )
 
 

@@ -7,26 +7,35 @@ import polars as pl
 
 from audiencekit.errors import InputError, listed, require_choice, require_seed
 from audiencekit.readership import lifetimes, options
+from audiencekit.readership.attributes import read_attributes
 from audiencekit.readership.break_records import breaks_text, stored_breaks
 from audiencekit.readership.breaks import BreakSearch, Declared, declared_breaks
+from audiencekit.readership.cover_dates import Covers, cover_months
 from audiencekit.readership.currency import read_currency
+from audiencekit.readership.drivers import with_attributes
+from audiencekit.readership.duplication import Duplication
 from audiencekit.readership.estimate import METHODS
 from audiencekit.readership.fieldwork import complete_weeks
-from audiencekit.readership.labels import known_title, spelt_like
+from audiencekit.readership.labels import ISSUE, SERIES, in_order, known_title, spelt_like
+from audiencekit.readership.market import Market
+from audiencekit.readership.memberships import Members
+from audiencekit.readership.net import Net
 from audiencekit.readership.readings import read_readings
 from audiencekit.readership.release import carry_forward
 from audiencekit.readership.released import released_titles
 from audiencekit.readership.result import IssueAudiences
 from audiencekit.readership.run import Run
-from audiencekit.readership.stored import SCHEMA, read_release
+from audiencekit.readership.stored import SCHEMA, former_titles, read_release
 from audiencekit.readership.table import issue_table
-from audiencekit.readership.waves import Waves, reduce_waves
+from audiencekit.readership.targets import Ties
+from audiencekit.readership.waves import Readings, Waves, read_waves, readings_of
 from audiencekit.record import Record
 from audiencekit.tables import TableLike
+from audiencekit.tables.targets import Targets
 
 
 def issue_audiences(
-    readings: TableLike | Waves,
+    readings: TableLike | Waves | Readings,
     currency: TableLike | None = None,
     *,
     method: str = "bayes",
@@ -41,6 +50,12 @@ def issue_audiences(
     closed: str | Sequence[str] = (),
     breaks: Declared | None = None,
     find_breaks: bool = True,
+    targets: Targets | None = None,
+    population: float | None = None,
+    attributes: TableLike | None = None,
+    sharpen: bool = False,
+    sets: TableLike | Members | None = None,
+    publishers: TableLike | Members | None = None,
     seed: int = 0,
 ) -> IssueAudiences:
     """Estimate how each issue's audience compares with its title's average issue, and how many people that is.
@@ -68,7 +83,14 @@ def issue_audiences(
         breaks: The first days of new panel suppliers. Their effects are measured and taken out. Or a mapping from
             each day to what the new supplier multiplies readings by, if that is known.
         find_breaks: Search for changes of supplier and freak weeks that were not declared.
-        seed: For the persistence test's random draws. The estimates use none.
+        targets: With `Waves`, custom groups such as "women 18-34: gender=female, age=18-34".
+        population: With `Waves`, the people that the currency covers, for net reach. By default it is implied by
+            the currency and the readings.
+        attributes: `title`, `issue_date` and a column for each attribute, such as the topic, for `drivers()`.
+        sharpen: Let the attributes inform the estimates and forecasts too.
+        sets: Competitive sets, as a table of `set` and `title` or as each set's list of titles.
+        publishers: Likewise, a table of `publisher` and `title`, for `only()` and `by_publisher()`.
+        seed: For the persistence test and the intervals of net reach. The estimates of audiences use no random draws.
 
     Example:
         >>> ak.issue_audiences("readings.csv", "currency.csv").table()["title"].n_unique()
@@ -82,13 +104,22 @@ def issue_audiences(
 
     if isinstance(readings, Waves) and sample_size is not None:
         raise InputError("Waves give their own sample sizes. Leave out sample_size.")
-    rows, record = reduce_waves(readings) if isinstance(readings, Waves) else read_readings(readings, sample_size)
+    options.require_companions(isinstance(readings, Waves), targets, population, attributes, method, sharpen)
+    respondents = None
+    if isinstance(readings, Waves):
+        respondents, record = read_waves(readings, targets or ())
+        rows, counting = readings_of(respondents)
+        record += counting
+    else:
+        given = readings.table() if isinstance(readings, Readings) else readings
+        rows, record = read_readings(given, sample_size, notice=attributes is None)
     rows, fieldwork_record = complete_weeks(rows, record.inputs[0].name)
     earlier, earlier_record = (SCHEMA.to_frame(), Record()) if previous is None else read_release(previous)
     earlier = spelt_like(earlier, rows)
     names = lifetimes.new_names(renamed, rows, earlier)
     record += fieldwork_record + earlier_record + _renaming_record(names, earlier)
     rows, earlier = lifetimes.renamed_readings(rows, names), lifetimes.renamed_release(earlier, names)
+    respondents = respondents and respondents.renamed(names)
     titles = rows["title"].unique().sort().to_list()
     known = sorted({*titles, *earlier["title"].unique()})
     ended = {known_title("closed", name, known) for name in ([closed] if isinstance(closed, str) else closed)}
@@ -96,7 +127,11 @@ def issue_audiences(
     if previous is not None:
         ended |= lifetimes.silent_titles(rows)
 
-    currencies, currency_record = ({}, Record()) if currency is None else read_currency(currency, rows, names)
+    currencies, currency_record = (
+        ({}, Record())
+        if currency is None
+        else read_currency(currency, rows, names, respondents.targets if respondents else ())
+    )
     restatement = options.restatement(restate, earlier, titles, names)
     if currency is None and restate is not True and earlier["audience"].is_not_null().any():
         raise InputError(
@@ -110,15 +145,39 @@ def issue_audiences(
     weeks = options.final_weeks(final_week, titles, frozen_weeks)
 
     search = BreakSearch(declared_breaks(breaks), stored_breaks(earlier), find_breaks, remove=method == "bayes")
-    run = Run(method, week_weights, period, restatement, weeks, ended, currencies, released, search)
+    run = Run(
+        method,
+        week_weights,
+        period,
+        restatement,
+        weeks,
+        ended,
+        currencies,
+        released,
+        search,
+        Ties(respondents) if respondents else None,
+    )
     estimates, skipped, found, run_record = run.estimate(rows, record.inputs[0].name)
+    covers: Covers = {}
+    if attributes is not None:
+        described, reading = read_attributes(
+            attributes, pl.concat(each.select(ISSUE) for each in (rows, earlier)), names
+        )
+        estimates, fitting = with_attributes(estimates, described, sharpen=sharpen)
+        covers, run_record = cover_months(described), run_record + reading + fitting
     fresh = issue_table(estimates, rows, method, weighting, with_currency=currency is not None)
     table, release_record = carry_forward(fresh, standing, restatement, ended)
     table = table.with_columns(
         former_titles=lifetimes.former_titles_column(names), breaks=pl.lit(breaks_text(found), pl.String)
     )
 
-    record += currency_record + curve_record + run_record + release_record
+    market, market_record = Market.read(table, estimates, known, names, sets, publishers)
+    net = None
+    if respondents and currencies:
+        final_weeks = {each.title.name: each.title.final_week for each in estimates}
+        net = Net.of(Duplication(respondents, final_weeks, int(seed)), table, estimates, population)
+
+    record += market_record + currency_record + curve_record + run_record + release_record
     record += Record.of_options(
         method=method,
         sample_size=sample_size,
@@ -131,11 +190,49 @@ def issue_audiences(
         closed=closed or None,
         breaks=breaks or None,
         find_breaks=None if find_breaks else False,
+        targets=targets,
+        population=population,
+        sharpen=sharpen or None,
         seed=seed,
     )
     fresh = fresh.select(SCHEMA.names())
     return IssueAudiences(
-        method, record, table, fresh, earlier, skipped, tuple(estimates), int(seed), tuple(found), frozenset(ended)
+        method,
+        record,
+        table,
+        fresh,
+        earlier,
+        skipped,
+        tuple(estimates),
+        int(seed),
+        tuple(found),
+        frozenset(ended),
+        market,
+        net,
+        covers,
+    )
+
+
+def open_release(
+    release: TableLike, *, sets: TableLike | Members | None = None, publishers: TableLike | Members | None = None
+) -> IssueAudiences:
+    """A stored release as a result, with nothing refitted. `sets` and `publishers` are as for `issue_audiences`.
+
+    Example:
+        >>> ak.save(ak.issue_audiences("readings.csv", "currency.csv"), "release.csv")
+        >>> ak.open_release("release.csv").only("Synthetic Monthly").table()["title"].n_unique()
+        1
+    """
+    table, record = read_release(release, "release")
+    table, titles = in_order(table), table["title"].unique().sort().to_list()
+    market, market_record = Market.read(table, (), titles, former_titles(table), sets, publishers)
+    skipped = pl.Schema(dict.fromkeys([*SERIES, "reason"], pl.String())).to_frame()
+    note = "A stored release holds figures and no model, so it has no course, forecasts, tests or net reach."
+    record += market_record + Record(adjustments=(note,))
+    method = table.sort("issue_date")["method"][-1]
+    require_choice("method", method, METHODS)
+    return IssueAudiences(
+        method, record, table, table, table, skipped, (), 0, tuple(stored_breaks(table)), frozenset(), market
     )
 
 

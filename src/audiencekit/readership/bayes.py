@@ -1,21 +1,23 @@
 """The default: a variance-components model of age, course, issue, pace and survey week, pooled within breakdowns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from audiencekit.readership.base import Indexed
-from audiencekit.readership.title import DateArray
+from audiencekit.readership.title import DateArray, years
 from audiencekit.readership.weighting import log_age
 from audiencekit.stats.arrays import NORMAL_95, FloatArray, ratio
 from audiencekit.stats.filling import mean_present
 from audiencekit.stats.intervals import Interval
-from audiencekit.stats.staggered.families import Fit, fit
+from audiencekit.stats.staggered.course import Course
+from audiencekit.stats.staggered.covariates import Covariate, Informed
+from audiencekit.stats.staggered.families import MEAN_KNOTS, Fit, fit
 from audiencekit.stats.staggered.learning import Outlook
 from audiencekit.stats.staggered.linear import Posterior
 from audiencekit.stats.staggered.proportions import Panel
 
-YEAR = 365.25
 MOST_VARIANCE = 4  # of a log index; past it nothing is known, and the mean would leave its own interval
 
 
@@ -37,18 +39,30 @@ class Model:
 
     def course(self, dates: DateArray) -> Interval:
         """The index to be expected of issues on these dates."""
-        return _lognormal(self.found.ahead(Outlook.course_at, _years(dates))).scaled(self.usual / self.average)
+        return _lognormal(self.found.ahead(Outlook.course_at, years(dates))).scaled(self.usual / self.average)
 
     def trend(self, start: np.datetime64, end: np.datetime64) -> Interval:
         """What the course was multiplied by in a year, between two dates and apart from its season."""
-        times = _years(np.array([start, end]))
-        change, years = self.found.ahead(Outlook.change, times), times[1] - times[0]
-        return _lognormal(Posterior(change.mean / years, change.variance / years**2)).column(0)
+        times = years(np.array([start, end]))
+        change, span = self.found.ahead(Outlook.change, times), times[1] - times[0]
+        return _lognormal(Posterior(change.mean / span, change.variance / span**2)).column(0)
 
 
-def bayes(indexed: Indexed) -> Model:
+def informed_fit(indexed: Indexed, covariates: Sequence[Covariate], *, shrunk: bool) -> Fit:
     panel, dates, base = _panel(indexed)
-    found = fit(panel, indexed.title.breakdowns, _years(dates), base)
+    times = years(dates)
+    times[len(indexed.title.dates) :] += 1e-6  # a stored base is no issue, and has no issue's attributes
+    course = Informed.beside(Course.of(times, MEAN_KNOTS, 1), covariates, shrunk=shrunk)
+    return fit(panel, indexed.title.breakdowns, times, base, course)
+
+
+def bayes(indexed: Indexed, covariates: Sequence[Covariate] = ()) -> Model:
+    """Given `covariates`, issues are shrunk toward what those and the course together lead one to expect."""
+    panel, dates, base = _panel(indexed)
+    if covariates:
+        found = informed_fit(indexed, covariates, shrunk=True)
+    else:
+        found = fit(panel, indexed.title.breakdowns, years(dates), base)
     issues = np.s_[:, : len(indexed.title.dates)]
     relative = Posterior(found.relative.mean, found.relative.variance + _from_breaks(indexed, dates))
     built = (np.exp(found.slope.mean[..., None] * panel.covariate[:, None]) * indexed.weights[:, None]).sum(2)
@@ -73,8 +87,8 @@ def bayes(indexed: Indexed) -> Model:
 
 def forecast(indexed: Indexed, model: Model, dates: DateArray) -> tuple[Interval, FloatArray]:
     """The indices of issues still to come, and the share of their variance that they have in common."""
-    issue = model.found.ahead(Outlook.row_at, _years(dates))
-    own = issue.variance - model.found.ahead(Outlook.course_at, _years(dates)).variance
+    issue = model.found.ahead(Outlook.row_at, years(dates))
+    own = issue.variance - model.found.ahead(Outlook.course_at, years(dates)).variance
     variance = issue.variance + _from_breaks(indexed, dates)
     ends, course = _lognormal(Posterior(issue.mean, variance)).scaled(1 / model.average), model.course(dates).estimate
     return Interval(course, course, course).at_least(ends), 1 - own / variance
@@ -91,10 +105,6 @@ def _from_breaks(indexed: Indexed, dates: DateArray) -> FloatArray:
     errors = np.array([np.interp(days, known, issues) for issues in title.break_errors])
     variance: FloatArray = ((errors[:, : len(dates)] - errors[:, len(dates) :].mean(1, keepdims=True)) ** 2).sum(0)
     return variance
-
-
-def _years(dates: DateArray) -> FloatArray:
-    return dates.astype(np.int64) / YEAR
 
 
 def _lognormal(effect: Posterior) -> Interval:

@@ -7,6 +7,7 @@ from audiencekit.readership.bayes import forecast
 from audiencekit.readership.estimate import TitleEstimate
 from audiencekit.readership.frames import Cells
 from audiencekit.readership.labels import TOTAL
+from audiencekit.readership.reconcile import with_tie_errors
 from audiencekit.readership.title import DateArray
 from audiencekit.stats.arrays import FloatArray, ratio
 from audiencekit.stats.intervals import Interval
@@ -29,13 +30,13 @@ def course(estimate: TitleEstimate) -> Cells:
 
 
 def next_issues(estimate: TitleEstimate, weeks: int) -> Cells:
-    return issues_to_come(estimate, _next_dates(estimate.title.dates, weeks))
+    return issues_to_come(estimate, next_dates(estimate.title.dates, weeks))
 
 
 def issues_to_come(estimate: TitleEstimate, dates: DateArray) -> Cells:
     """Forecasts for these dates. A breakdown's groups add up to the total, as they do in measured issues."""
     title, average = estimate.title, _average_audiences(estimate)
-    index, shared = forecast(estimate.indexed, estimate.model, dates)
+    index, shared = forecast(estimate.indexed, estimate.best_model, dates)
     if TOTAL in title.groups:
         unmeasured = np.where(estimate.has_base, np.arange(len(title.groups)), 0)
         index, scale = index[unmeasured], np.ones_like(index.estimate)
@@ -46,7 +47,7 @@ def issues_to_come(estimate: TitleEstimate, dates: DateArray) -> Cells:
     return known & (dates <= title.dates[-1] + 7 * MOST_WEEKS_AHEAD), {
         "issue_date": dates,
         **index.scaled(100).columns("index"),
-        **index.scaled(average).columns("audience"),
+        **with_tie_errors(index.scaled(average), estimate.currency, title.groups).columns("audience"),
         "shared": shared,
     }
 
@@ -63,7 +64,7 @@ def _average_audiences(estimate: TitleEstimate) -> FloatArray:
     return (estimate.currency.of(groups) if estimate.currency else np.full(len(groups), np.nan))[:, None]
 
 
-def _next_dates(dates: DateArray, weeks: int) -> DateArray:
+def next_dates(dates: DateArray, weeks: int) -> DateArray:
     """At the title's recent frequency, for this many weeks after its latest issue, and at least one."""
     recent = pl.Series(dates[-RECENT_GAPS - 1 :])
     gaps = np.diff(dates[-RECENT_GAPS - 1 :]).astype(int)

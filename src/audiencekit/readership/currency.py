@@ -1,6 +1,6 @@
 """Each title's average-issue audience, from the probability survey."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -39,6 +39,7 @@ class Currency:
     circulation: float | None
     period: Period | None  # of the issues that it describes
     record: Record = field(default_factory=Record)
+    errors: Mapping[Group, float] = field(default_factory=dict)  # relative, of those that the web survey gave
 
     def of(self, groups: tuple[Group, ...]) -> FloatArray:
         return np.array([self.audiences.get(group, np.nan) for group in groups])
@@ -67,9 +68,9 @@ class Editions:
 
 
 def read_currency(
-    source: TableLike, readings: pl.DataFrame, names: Mapping[str, str]
+    source: TableLike, readings: pl.DataFrame, names: Mapping[str, str], targets: Collection[str] = ()
 ) -> tuple[dict[str, Editions], Record]:
-    """For each title of the readings. `names` maps former titles to today's."""
+    """For each title of the readings. `names` maps former titles to today's. `targets` need no rows."""
     optional = ["breakdown", "group", "circulation", "final_week", *PERIOD]
     table = read_table(source, "currency", ["title", "audience"], optional)
     measured = readings.select(SERIES).unique()
@@ -91,6 +92,8 @@ def read_currency(
             record += Record(warnings=(f"{table.name} has no {describe(title)}.{hint}",))
             continue
         groups = [Group(*row) for row in series.select("breakdown", "group").iter_rows()]
+        stated = set(by_title[title,]["breakdown"])
+        groups = [group for group in groups if group.breakdown in stated or group.breakdown not in targets]
         currencies[title] = Editions(table.name, by_title[title,], groups)
     if not currencies:
         raise InputError(

@@ -1,10 +1,12 @@
 """One title from readings to audiences. Nothing here sees another title."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from audiencekit.readership.attributes import Attribute
 from audiencekit.readership.base import Indexed, index_title
 from audiencekit.readership.bayes import Model, bayes
 from audiencekit.readership.currency import Currency
@@ -29,6 +31,8 @@ class TitleEstimate:
     period: Period | None
     currency: Currency | None
     released: Released | None
+    attributes: Sequence[Attribute] = ()
+    sharpened: bool = False  # whether the attributes inform the estimates
 
     @classmethod
     def of(
@@ -58,8 +62,14 @@ class TitleEstimate:
         return bayes(self.indexed)
 
     @cached_property
+    def best_model(self) -> Model:
+        """The fit that gives indices and forecasts."""
+        informed = self.sharpened and self.attributes
+        return bayes(self.indexed, [each.covariate for each in self.attributes]) if informed else self.model
+
+    @cached_property
     def reconciled(self) -> Reconciled:
-        index = self.model.index if self.method == "bayes" else {"mri": mri, "raw": raw}[self.method](self.indexed)
+        index = self.best_model.index if self.method == "bayes" else {"mri": mri, "raw": raw}[self.method](self.indexed)
         if self.currency is None:
             return Reconciled(index, index.scaled(np.nan), np.zeros_like(index.estimate))
         return reconcile(self.indexed, index, self.currency, self.released)

@@ -1,57 +1,39 @@
-"""Respondent-level rows as checked answers: who was asked each title's screen, and who was shown each cover."""
+"""Waves with a row for each respondent, title and cover, checked and packed."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections import defaultdict
+from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
-from audiencekit.errors import InputError, listed
-from audiencekit.readership.labels import names_total, refuse_first, refuse_repeats
+from audiencekit.errors import InputError
+from audiencekit.readership.labels import refuse_first, refuse_repeats
+from audiencekit.readership.respondents import (
+    FEWEST_YESES,
+    Block,
+    Respondents,
+    group_column,
+    overruled_record,
+    read_groups,
+    read_weights,
+    weight_column,
+)
 from audiencekit.record import Dropped, Record
-from audiencekit.tables import Source, Table, TableLike, read_table
+from audiencekit.tables import Table, TableLike, read_table
+from audiencekit.tables.grids import BLANK
 
 COLUMNS = ("respondent", "date", "title", "screened_in", "read")
 ISSUE_COLUMNS = ("issue_date", "issue")
-FEWEST_YESES = 20  # with never a no, before that is more than chance
 LEAST_CHANCE = 1e-12  # of one week's yeses with never a no, going by the title's other weeks
-MOST_GROUPS = 200  # in one breakdown
-CROSS = " × "
+BLOCK = 4096  # respondents; in so short a time few issues are in the field
 
 _INTERVIEW = ["respondent", "date"]  # someone may be interviewed in several waves
 _SCREEN = [*_INTERVIEW, "title"]
 _COVER = [*_SCREEN, "issue_date"]
-# Weights are held as whole numbers, whose sums do not depend on the order of the rows.
-_LARGEST_WEIGHT = 2.0**48
 
 
-@dataclass(frozen=True)
-class Interviews:
-    """Both frames have `title`, `date`, `weight`, and a column for each breakdown, named by `group_column`."""
-
-    source: str
-    screens: pl.DataFrame  # a row for each interview and title, with `screened_in`
-    covers: pl.DataFrame  # a row for each issue that a row names, with `screened_in`, `issue_date` and `read`
-    record: Record
-
-
-def breakdown_columns(by: object) -> dict[str, list[str]]:
-    """Each breakdown's name and columns. A list within `by` crosses its columns."""
-    items = [by] if isinstance(by, str) else list(by) if isinstance(by, Iterable) else [by]
-    crossed: list[list[Any]] = [list(item) if isinstance(item, list | tuple) else [item] for item in items]
-    if not all(columns and all(isinstance(name, str) for name in columns) for columns in crossed):
-        raise InputError(f'by is {by!r}. Name columns, as ["gender", "age"], or cross them, as [["gender", "age"]].')
-    return {CROSS.join(columns): columns for columns in crossed}
-
-
-def group_column(breakdown: str) -> str:
-    return f"by {breakdown}"
-
-
-def read_interviews(source: TableLike, breakdowns: Mapping[str, list[str]], weight: str | None) -> Interviews:
-    by = list(dict.fromkeys(name for columns in breakdowns.values() for name in columns))
-    if isinstance(source, Source) and source.stated_columns(["weight"], ()).get("weight", "") is None:
-        weight = None
+def read_interviews(source: TableLike, by: Sequence[str], weight: str | None) -> tuple[Respondents, Record]:
+    weight = weight_column(source, weight)
     table = read_table(source, "waves", [*COLUMNS, *by, *([weight] if weight else [])], ISSUE_COLUMNS)
     if not any(map(table.has, ISSUE_COLUMNS)):
         raise InputError(f'{table.name} has no column "issue_date". Add the publication date of each cover shown.')
@@ -66,8 +48,8 @@ def read_interviews(source: TableLike, breakdowns: Mapping[str, list[str]], weig
             "issue_date": table.dates(issue),
             "screened_in": _yes_or_no(table, "screened_in"),
             "read": _yes_or_no(table, "read"),
-            "weight": _weights(table, weight),
-            **{group_column(name): _coded(_groups(table, name)) for name in by},
+            "weight": read_weights(table, weight),
+            **{group_column(name): _coded(read_groups(table, name)) for name in by},
         }
     )
     undated = rows["screened_in"] & rows["read"].is_not_null() & rows["issue_date"].is_null()
@@ -81,17 +63,33 @@ def read_interviews(source: TableLike, breakdowns: Mapping[str, list[str]], weig
     for name in ("title", *by):
         table.refuse_strays(name)
     _require_noes(table, rows)
-    for name, columns in breakdowns.items():
-        if len(columns) > 1:
-            groups = rows.select(pl.concat_str(map(group_column, columns), separator=", ")).to_series()
-            _require_few(table, name, groups)
-            rows = rows.with_columns(_coded(groups).alias(group_column(name)))
 
     usable = rows.filter(pl.col("weight") > 0, pl.col("screened_in").is_not_null())
-    screens = usable.unique(_SCREEN)
-    _require_screened_out(screens, table.name)
-    record = table.record + _record(table.name, rows, usable, list(breakdowns))
-    return Interviews(table.name, screens, usable.drop_nulls("issue_date"), record)
+    _require_screened_out(usable.unique(_SCREEN), table.name)
+    return _packed(table.name, usable, by), table.record + _record(table.name, rows, usable)
+
+
+def _packed(source: str, rows: pl.DataFrame, by: Sequence[str]) -> Respondents:
+    # In an order that gives the same sums however the file was sorted.
+    people = rows.unique(_INTERVIEW).sort("date", "weight", pl.col("respondent").cast(pl.String)).with_row_index()
+    rows = rows.join(people.select(*_INTERVIEW, "index"), on=_INTERVIEW).select(
+        "title",
+        pl.col("screened_in", "read").cast(pl.Int8).fill_null(BLANK),
+        pl.col("issue_date").cast(pl.Int32),
+        start=pl.col("index") // BLOCK * BLOCK,
+        person=pl.col("index") % BLOCK,
+    )
+    titles = defaultdict(list)
+    for (title, start), part in sorted(rows.partition_by("title", "start", as_dict=True).items()):
+        screens = np.full(min(BLOCK, len(people) - start), BLANK, np.int8)
+        screens[part["person"].to_numpy()] = part["screened_in"].to_numpy()
+        dated = part.drop_nulls("issue_date")
+        issues, issue = np.unique(dated["issue_date"].to_numpy().astype(np.int64), return_inverse=True)
+        covers = np.full((len(issues), len(screens)), BLANK, np.int8)
+        covers[issue, dated["person"].to_numpy()] = dated["read"].to_numpy()
+        titles[title].append(Block.of(start, screens, issues, covers))
+    groups = (pl.col(group_column(name)).cast(pl.String) for name in by)
+    return Respondents(source, people.select("date", "weight", *groups), titles)
 
 
 def _coded(text: pl.Series) -> pl.Series:
@@ -103,31 +101,6 @@ def _yes_or_no(table: Table, column: str) -> pl.Series:
     answers = table.exposures(column)
     refuse_first(table, column, answers > 1, "Give yes or no, or 1 or 0, and a blank if it was not asked.")
     return answers > 0
-
-
-def _weights(table: Table, column: str | None) -> pl.Series:
-    if column is None:
-        return pl.ones(len(table), pl.Int64, eager=True)
-    weights = table.numbers(column, minimum=0, required=True).to_numpy()
-    if not weights.any():
-        raise InputError(f'{table.name} has only zeros in column "{column}". Give each respondent a weight.')
-    return pl.Series(weights / weights.max() * _LARGEST_WEIGHT).round().cast(pl.Int64)
-
-
-def _groups(table: Table, column: str) -> pl.Series:
-    groups = table.text(column)
-    _require_few(table, column, groups)
-    refuse_first(table, column, names_total(groups), "That name is kept for a title's total. Give the group another.")
-    return groups
-
-
-def _require_few(table: Table, column: str, groups: pl.Series) -> None:
-    names = groups.drop_nulls().unique().sort()
-    if not 1 <= len(names) <= MOST_GROUPS:
-        raise InputError(
-            f'Column "{column}" in {table.name} has {len(names):,} different values ({listed(names, 3) or "blanks"}). '
-            f"A breakdown has from 1 to {MOST_GROUPS} groups. Group its values, or leave it out."
-        )
 
 
 def _filled_alike(
@@ -170,22 +143,12 @@ def _require_screened_out(screens: pl.DataFrame, source: str) -> None:
         )
 
 
-def _record(source: str, rows: pl.DataFrame, usable: pl.DataFrame, by: Sequence[str]) -> Record:
+def _record(source: str, rows: pl.DataFrame, usable: pl.DataFrame) -> Record:
     weightless = int((rows["weight"] == 0).sum())
     dropped = Dropped.some(source, weightless, "a weight of 0")
     dropped += Dropped.some(source, len(rows) - len(usable) - weightless, "no answer to the title's screen")
-    notes = []
-    if overruled := (~usable["screened_in"] & usable["read"]).sum():
-        if overruled >= FEWEST_YESES and overruled > (usable["screened_in"] & usable["read"]).sum():
-            raise InputError(
-                f'Most claims in {source} to have read an issue follow a no in "screened_in". Check its coding: '
-                "yes, or 1, is for those who passed the screen."
-            )
-        notes.append(f"{overruled:,} claims in {source} to have read an issue follow a failed screen and count as no.")
-    for name in by:
-        if blank := usable.filter(pl.col(group_column(name)).is_null()).n_unique(_INTERVIEW):
-            notes.append(
-                f'{blank:,} of the {usable.n_unique(_INTERVIEW):,} interviews in {source} have no "{name}". '
-                "They count in each title's total, and in no group of that breakdown."
-            )
-    return Record(dropped=dropped, adjustments=tuple(notes))
+    passed, read = usable["screened_in"], usable["read"]
+    not_shown = (passed & read.is_null() & usable["issue_date"].is_not_null()).sum()
+    dropped += Dropped.some(source, not_shown, "a cover that was not shown, or not answered")
+    claims = int((~passed & read).sum()), int((passed & read).sum())
+    return Record(dropped=dropped) + overruled_record(source, *claims, '"screened_in"')

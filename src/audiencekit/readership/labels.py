@@ -1,6 +1,6 @@
 """The title, breakdown and group that name a series, as every input and output has them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -46,8 +46,11 @@ def refuse_first(table: Table, column: str, wrong: pl.Series, problem: str) -> N
         table.refuse(column, row, problem)
 
 
-def read_labels(table: Table, title: str | None = None) -> pl.DataFrame:
-    """A table's three label columns. `title` stands in for a title column that the table lacks."""
+def read_labels(table: Table, title: str | None = None, targets: Collection[str] = ()) -> pl.DataFrame:
+    """A table's three label columns. `title` stands in for a title column that the table lacks.
+
+    A group among `targets`, as `level_key` spells them, is its own breakdown.
+    """
     blank = pl.repeat(None, len(table), dtype=pl.String, eager=True)
     labels = pl.DataFrame(
         {
@@ -55,6 +58,8 @@ def read_labels(table: Table, title: str | None = None) -> pl.DataFrame:
             **{name: table.text(name) if table.has(name) else blank for name in ("breakdown", "group")},
         }
     )
+    if own := [name for name in labels["group"].drop_nulls().unique() if level_key(name) in targets]:
+        labels = labels.with_columns(pl.col("breakdown").fill_null(pl.when(pl.col("group").is_in(own)).then("group")))
     everyone = names_total(labels["group"])
     total = labels["breakdown"].is_null() | names_total(labels["breakdown"]) | everyone
     refuse_first(table, "breakdown", ~total & labels["group"].is_null(), "Name its group, or leave both blank.")

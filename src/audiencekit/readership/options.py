@@ -92,6 +92,21 @@ def chosen_weighting(name: str, curve: TableLike | Sequence[float] | None) -> tu
     return Weighting(name, curves), record
 
 
+def require_companions(
+    waves: bool, targets: object, population: object, attributes: object, method: str, sharpen: bool
+) -> None:
+    """Options that need another."""
+    for name, value in (("targets", targets or None), ("population", population)):
+        if value is not None and not waves:
+            raise InputError(
+                f"{name} needs the respondents' own rows. Give waves in place of readings, or leave it out."
+            )
+    if population is not None and not (isinstance(population, Real) and 1 <= float(population) < 1e10):
+        raise InputError(f"population is {population!r}. Give the number of people that the currency covers.")
+    if sharpen and (attributes is None or method != "bayes"):
+        raise InputError("sharpen needs attributes, and the method bayes.")
+
+
 def base_period(base: Sequence[dt.date | str] | None) -> Period | None:
     if base is None:
         return None

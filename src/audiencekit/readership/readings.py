@@ -1,6 +1,7 @@
 """The web survey's readings, long or wide, as one checked frame."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -27,9 +28,9 @@ _FEWEST_SUMS = 6  # readings that must add up, so that chance cannot explain it
 _MOST_VANISHED = 30  # readers in a sample who cannot all be gone a week later by chance
 
 
-def read_readings(source: TableLike, sample_size: float | None) -> tuple[pl.DataFrame, Record]:
-    """One row for each series, issue and week, with `read` and `sample_size`."""
-    optional = ["title", "breakdown", "group", "week", "read", "sample_size"]
+def read_readings(source: TableLike, sample_size: float | None, *, notice: bool = True) -> tuple[pl.DataFrame, Record]:
+    """One row for each series, issue and week, with `read` and `sample_size`. `notice` is of unused attributes."""
+    optional = ["title", "breakdown", "group", "week", "read", "sample_size", "surveyed_to"]
     table = read_table(source, "readings", ["issue_date"], optional, others=True)
     weeks = {name: int(found[1]) for name in table.columns if (found := _WEEK_NAME.fullmatch(name.strip()))}
     if weeks and not table.has("week") and not table.has("read"):
@@ -40,12 +41,30 @@ def read_readings(source: TableLike, sample_size: float | None) -> tuple[pl.Data
         readings, weeks = _long(table, sample_size), {}
     _refuse_placeholder_zeros(table, readings, list(weeks) or ["read"])
 
+    unused = _unused_attributes(table, readings, ["issue_date", *optional, *weeks]) if notice else Record()
     blank = readings["read"].null_count()
     if blank == len(readings):
         raise InputError(f"There are no readings in {table.name}. Give the share who read each issue in each week.")
     dropped = Dropped.some(table.name, blank, "blank readings, taken as weeks not measured")
     readings, totals = _with_summed_totals(table.name, readings.drop_nulls("read"))
-    return readings, table.record + Record(dropped=dropped) + totals
+    return readings, table.record + Record(dropped=dropped) + totals + unused
+
+
+def _unused_attributes(table: Table, readings: pl.DataFrame, known: list[str]) -> Record:
+    """Other columns that describe issues, such as a cover's topic."""
+    if table.has("surveyed_to"):  # reduced from waves, with their sums
+        return Record()
+    found = []
+    for name in (name for name in table.columns if name not in known):
+        with suppress(InputError):  # as for a column of IDs
+            issues = readings.head(len(table)).select("title", "issue_date", value=table.levels(name)[1]).unique()
+            if issues["value"].n_unique() > 1 and issues.n_unique(["title", "issue_date"]) == len(issues):
+                found.append(f'"{name}"')
+    note = (
+        f"{table.name} also has {listed(found)}, which no estimate uses. For the effects of such columns, give a "
+        "table of them as the attributes option."
+    )
+    return Record(adjustments=(note,) if found else ())
 
 
 def _with_summed_totals(source: str, readings: pl.DataFrame) -> tuple[pl.DataFrame, Record]:
@@ -106,6 +125,8 @@ def _long(table: Table, sample_size: float | None) -> pl.DataFrame:
         read=shares,
         sample_size=_sample_sizes(table, sample_size, shares.is_not_null()),
     )
+    if table.has("surveyed_to"):
+        readings = readings.with_columns(table.dates("surveyed_to", required=True))
     refuse_repeats(table, readings, [*ISSUE, "week"])
     refuse_stray_labels(table, readings)
     return readings

@@ -6,10 +6,10 @@ import numpy as np
 
 from audiencekit.readership.base import Indexed
 from audiencekit.readership.currency import Currency
-from audiencekit.readership.labels import TOTAL
+from audiencekit.readership.labels import TOTAL, Group
 from audiencekit.readership.released import Released
 from audiencekit.readership.title import Title
-from audiencekit.stats.arrays import BoolArray, FloatArray, ratio
+from audiencekit.stats.arrays import NORMAL_95, BoolArray, FloatArray, ratio
 from audiencekit.stats.intervals import Interval
 from audiencekit.stats.raking import Margin, rake
 
@@ -47,7 +47,17 @@ def reconcile(indexed: Indexed, index: Interval, currency: Currency, released: R
     scale = np.where((start > 0) & (final > 0), ratio(final, start), 1)
     moved = Interval(final, np.minimum(index.low * scale, final), np.maximum(index.high * scale, final))
     people = np.where(final > 0, ratio(audience, final), average)
-    return Reconciled(moved, moved.scaled(people), raked)
+    return Reconciled(moved, with_tie_errors(moved.scaled(people), currency, title.groups), raked)
+
+
+def with_tie_errors(audience: Interval, currency: Currency | None, groups: tuple[Group, ...]) -> Interval:
+    """Wider for the series whose currency was itself estimated."""
+    if currency is None or not currency.errors:
+        return audience
+    middle = audience.estimate
+    margin = NORMAL_95 * np.array([[currency.errors.get(group, 0)] for group in groups]) * middle
+    below, above = (np.hypot(end - middle, margin) for end in (audience.low, audience.high))
+    return Interval(middle, np.maximum(middle - below, 0), middle + above)
 
 
 def _issue_totals(title: Title, totals: FloatArray, released: Released | None) -> FloatArray:

@@ -1,7 +1,7 @@
 """What `issue_audiences` returns."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from numbers import Integral
 from typing import Literal
@@ -9,18 +9,36 @@ from typing import Literal
 import polars as pl
 
 from audiencekit.errors import InputError, require_choice
-from audiencekit.readership import course, pace, persistence, release, schedule, seasons, working
+from audiencekit.readership import (
+    course,
+    drivers,
+    pace,
+    persistence,
+    release,
+    schedule,
+    schedule_reach,
+    seasons,
+    working,
+)
 from audiencekit.readership.break_records import break_table
 from audiencekit.readership.breaks import Break
+from audiencekit.readership.cover_dates import Covers
 from audiencekit.readership.estimate import TitleEstimate
 from audiencekit.readership.frames import Cells, gather, headline_series
+from audiencekit.readership.guarantees import require_guarantee
+from audiencekit.readership.insertions import TARGET
+from audiencekit.readership.insertions import insertions as read_insertions
 from audiencekit.readership.labels import ISSUE, SERIES
+from audiencekit.readership.market import Market
+from audiencekit.readership.net import GROSS_ONLY, Net
 from audiencekit.readership.stored import IS_FINAL
 from audiencekit.readership.table import without_empty_columns
 from audiencekit.readership.weighting import read_curves
 from audiencekit.record import Record
 from audiencekit.report.result import Result
 from audiencekit.tables import TableLike
+
+MOST_FREQUENCY = 100
 
 
 def _direction(figure: str) -> pl.Expr:
@@ -46,7 +64,15 @@ class IssueAudiences(Result):
     _seed: int = field(repr=False)
     _breaks: tuple[Break, ...] = field(repr=False)
     _closed: frozenset[str] = field(repr=False)
+    _market: Market = field(repr=False)
+    _net: Net | None = field(default=None, repr=False)  # only respondents' rows give it
+    _covers: Covers = field(default_factory=dict, repr=False)
     presented_by = "audiencekit.readership.present.audiences:AudiencesPresenter"
+
+    @property
+    def fitted(self) -> bool:
+        """Whether a model is behind the figures. A stored release has none, so its tests and forecasts are empty."""
+        return bool(self._estimates)
 
     def table(self) -> pl.DataFrame:
         """One row for each series and issue, with 100 for an average issue. It is also what `previous` takes."""
@@ -167,26 +193,87 @@ class IssueAudiences(Result):
         """Each issue against the one nearest to a year before. `change` is in index points."""
         return seasons.year_on_year(self._on_one_base)
 
+    def drivers(self) -> pl.DataFrame:
+        """Each attribute's `effect` on an issue's audience, in percent, net of trend, season and the others.
+
+        A level, such as a topic, is compared with the title's average issue. A number's `level` is a step, as "+10%".
+        """
+        return self._drivers.clone()
+
+    def competitive_sets(self) -> pl.DataFrame:
+        """By month, each title's `share` of its set's audience, and its index `against_set`, where 100 keeps pace."""
+        return _without_blank_audiences(self._market.competition)
+
+    def only(self, titles: str | Sequence[str] = (), *, publisher: str | None = None) -> "IssueAudiences":
+        """The same figures for some titles, or for one publisher's. Others appear only in their competitive sets."""
+        market = self._market.of(titles, publisher)
+        own = pl.col("title").is_in(market.shown)
+        return replace(
+            self,
+            record=market.discreet(self.record),
+            _table=self._table.filter(own),
+            _fresh=self._fresh.filter(own),
+            _previous=self._previous.filter(own),
+            _skipped=self._skipped.filter(own),
+            _estimates=tuple(estimate for estimate in self._estimates if estimate.title.name in market.shown),
+            _market=market,
+        )
+
+    def by_publisher(self) -> dict[str, "IssueAudiences"]:
+        """Each publisher's own view."""
+        return {name: self.only(publisher=name) for name in self._market.publisher_names()}
+
     def schedule(
-        self, insertions: TableLike, *, by: str = "insertion", curve: TableLike | Sequence[float] | None = None
+        self,
+        insertions: TableLike,
+        *,
+        by: str = "insertion",
+        curve: TableLike | Sequence[float] | None = None,
+        guarantee: float | None = None,
+        up_to: int = 10,
     ) -> pl.DataFrame:
-        """Delivered against planned gross audience. Gross counts a reader once an insertion: it is not net reach.
+        """Delivered against planned gross audience and, given respondents' rows, net reach and frequency.
 
         Args:
             insertions: `title` and `issue_date`, and optionally the row's `cost`, `planned` gross audience (by
-                default the currency), number of `insertions`, and the `breakdown` and `group` aimed at.
-            by: "insertion", "title", "total" or "week".
+                default the currency), `guaranteed` gross audience, number of `insertions`, and the `breakdown` and
+                `group` aimed at.
+            by: "insertion", "title", "total", "week" or "frequency".
             curve: For "week", the share of an audience reached by each week. By default it is the title's
                 observed curve, bent by each issue's pace.
+            guarantee: For "total", the gross audience guaranteed for the whole schedule.
+            up_to: For "frequency", the most insertions seen.
         """
         require_choice("by", by, schedule.VIEWS)
         curves = None if curve is None else read_curves(curve)[0]
-        rows = schedule.insertions(insertions, self._table, self._estimates, self._closed)
+        rows = self._insertions(insertions)
+        if guarantee is not None:
+            require_guarantee(guarantee, rows, by)
         if by == "week":
             return schedule.by_week(rows, self._estimates, curves)
+        if by == "frequency":
+            if self._net is None:
+                raise InputError(GROSS_ONLY)
+            if not isinstance(up_to, Integral) or not 1 <= up_to <= MOST_FREQUENCY:
+                raise InputError(f"up_to is {up_to!r}. Give a whole number from 1 to {MOST_FREQUENCY}.")
+            return schedule_reach.by_frequency(rows, self._net, up_to)
         if by == "insertion":
-            return schedule.by_insertion(rows)
-        return schedule.totals(rows, SERIES if by == "title" else ["breakdown", "group"])
+            listing = schedule.by_insertion(rows)
+            return listing.hstack(schedule_reach.of_each(rows)) if self._net else listing
+        keys = SERIES if by == "title" else TARGET
+        sums = schedule.totals(rows, keys, guarantee)
+        return schedule_reach.with_net(sums, rows, keys, self._net) if self._net else sums
+
+    def schedule_notes(self, insertions: TableLike) -> list[str]:
+        """What a schedule's net reach rests on, such as gaps longer than the survey asks about, or why it has none."""
+        return self._net.notes(self._insertions(insertions)) if self._net else [GROSS_ONLY]
+
+    def _insertions(self, source: TableLike) -> pl.DataFrame:
+        return read_insertions(source, self._table, self._estimates, self._closed, self._covers, self._market.hidden)
+
+    @cached_property
+    def _drivers(self) -> pl.DataFrame:
+        return drivers.drivers(self._estimates)
 
     def _gather(self, cells: Callable[[TitleEstimate], Cells], task: str) -> pl.DataFrame:
         return gather(self._estimates, cells, task)

@@ -15,6 +15,7 @@ from audiencekit.readership.footing import choose_footing
 from audiencekit.readership.labels import SERIES, TOTAL, Group, describe, in_order
 from audiencekit.readership.options import Restatement
 from audiencekit.readership.released import Released
+from audiencekit.readership.targets import Ties
 from audiencekit.readership.title import Period, Title, Unestimable
 from audiencekit.readership.weighting import Weighting
 from audiencekit.record import Dropped, Record
@@ -31,6 +32,7 @@ class Run:
     currencies: dict[str, Editions]
     released: dict[str, Released]
     search: BreakSearch
+    ties: Ties | None
 
     def estimate(
         self, readings: pl.DataFrame, source: str
@@ -50,6 +52,10 @@ class Run:
             try:
                 whole, released = name in self.restatement.titles, self.released.get(name)
                 footing = choose_footing(title, self.currencies.get(name), self.period, released, whole)
+                if self.ties and footing.currency:
+                    footing = replace(
+                        footing, currency=self.ties.tied(footing.currency, title, footing.period, released)
+                    )
                 estimate = TitleEstimate.of(
                     title, self.method, self.weighting, footing.period, footing.currency, self._binding(title)
                 )

@@ -75,9 +75,9 @@ def former_titles(release: pl.DataFrame) -> dict[str, str]:
     return {old: title for title, text in rows.iter_rows() for old in json.loads(text.removeprefix("was "))}
 
 
-def read_release(source: TableLike) -> tuple[pl.DataFrame, Record]:
+def read_release(source: TableLike, role: str = "previous release") -> tuple[pl.DataFrame, Record]:
     """An earlier table, with every column of SCHEMA."""
-    table = read_table(source, "previous release", ["format_version"], [n for n in SCHEMA if n != "format_version"])
+    table = read_table(source, role, ["format_version"], [n for n in SCHEMA if n != "format_version"])
     if not len(table):
         raise InputError(f"{table.name} has no rows, so it would freeze nothing. {_AS_WRITTEN}")
     versions = table.numbers("format_version", required=True)

@@ -15,6 +15,7 @@ from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray
 DateArray = NDArray[np.datetime64]
 Period = tuple[dt.date, dt.date]
 
+YEAR = 365.25
 LONGEST_PAUSE = 26  # weeks
 MOST_ISSUES = 3_000
 MOST_WORK = 10_000_000  # series × issues × weeks², which is what the fit's memory grows with
@@ -97,6 +98,10 @@ class Title:
 
 def within(dates: DateArray, period: Period) -> BoolArray:
     return (dates >= np.datetime64(period[0])) & (dates <= np.datetime64(period[1]))
+
+
+def years(dates: DateArray) -> FloatArray:
+    return dates.astype(np.int64) / YEAR
 
 
 def _calendar_weeks(dates: DateArray) -> IntArray:

@@ -29,7 +29,8 @@ def save(
     targets: str | Sequence[object] | Mapping[str, object] | None = None,
     up_to: int = 10,
     schedule: TableLike | None = None,
-    schedule_by: Literal["insertion", "title", "total", "week"] = "insertion",
+    schedule_by: Literal["insertion", "title", "total", "week", "frequency"] = "insertion",
+    guarantee: float | None = None,
     curve: TableLike | Sequence[float] | None = None,
     look: Look | None = None,
 ) -> None:
@@ -41,9 +42,10 @@ def save(
         table: A name that the command's --table takes, or "difference". A report gains it if it lacks it.
         breakdowns: For reach, such as ["age", ["age", "gender"]]. A report has each demographic by default.
         targets: For reach, custom groups, as `table()` takes them.
-        up_to: For reach, the most exposures in the frequency table.
+        up_to: The most exposures in a frequency table.
         schedule: For readership, insertions to evaluate, as `schedule()` takes them.
         schedule_by: How to sum up the schedule.
+        guarantee: The gross audience guaranteed for the whole schedule.
         curve: For a schedule's delivery by week, the share of an audience reached by each week.
         look: A report's title, client, logo, colour, currency symbol and template.
 
@@ -55,7 +57,7 @@ def save(
         name = type(result).__name__
         raise InputError(f"A {name} cannot be saved. Give the result itself, and choose its table with table=.")
     rest: dict[str, Any] = {"up_to": up_to, "schedule": schedule, "schedule_by": schedule_by, "curve": curve}
-    view = View.checked(breakdowns, targets, table, look=look or Look(), **rest)
+    view = View.checked(breakdowns, targets, table, guarantee=guarantee, look=look or Look(), **rest)
     save_view(result._presenter(view), Path(path))
 
 

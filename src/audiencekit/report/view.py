@@ -27,6 +27,7 @@ class View:
     up_to: int = 10
     schedule: "TableLike | None" = None
     schedule_by: str = "insertion"
+    guarantee: float | None = None
     curve: "TableLike | Sequence[float] | None" = None
     look: Look = Look()  # noqa: RUF009 (it is frozen)
 

@@ -56,5 +56,6 @@ def read_labelled(path: Path, wanted: Wanted) -> tuple[pl.DataFrame, Origin]:
     ) as error:
         raise unreadable(path.name, "a Stata file" if stata else "an SPSS file", error) from None
     labels = {column: found for column, name in stored.items() if (found := about.variable_value_labels.get(name))}
-    origin = Origin(path.name, labels=labels, headings=wanted.headings)
+    questions = {column: text for column, name in stored.items() if (text := about.column_names_to_labels.get(name))}
+    origin = Origin(path.name, labels=labels, questions=questions, headings=wanted.headings)
     return pl.DataFrame({column: frame[name] for column, name in stored.items()}), origin

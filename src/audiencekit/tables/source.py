@@ -119,6 +119,7 @@ class Origin:
     dropped: tuple[Dropped, ...] = ()
     headings: Mapping[str, str | None] = field(default_factory=dict)  # each role's own heading in the source
     captions: Mapping[str, str] = field(default_factory=dict)  # the unit row by heading, and the titles under ""
+    questions: Mapping[str, str] = field(default_factory=dict)  # a survey file's variable labels, by column
     day_zero: date = DAY_ZERO
     merged: Mapping[str, int] = field(default_factory=dict)  # column → the first row of a number in merged cells
     parts: tuple[tuple[str, str], ...] = ()  # the name and unit of each file, where there are several

@@ -12,10 +12,10 @@ from audiencekit.errors import InputError
 from audiencekit.readership.frames import headline_series
 from audiencekit.readership.labels import SERIES
 from audiencekit.readership.present import title, wording
+from audiencekit.readership.present.schedules import schedule_tables
 from audiencekit.readership.present.tables import TABLES
 from audiencekit.readership.present.wording import column
 from audiencekit.readership.result import IssueAudiences
-from audiencekit.readership.schedule import GROSS_NOTE
 from audiencekit.report.result import INTERVALS, Presenter
 from audiencekit.report.view import NamedTable, View
 
@@ -39,30 +39,16 @@ def _by_title(table: pl.DataFrame) -> Callable[[str], pl.DataFrame]:
     return lambda name: parts.get((name,), table.clear())
 
 
-def _schedule(by: str) -> NamedTable:
-    return NamedTable(
-        "schedule",
-        "The schedule's delivery in all" if by == "total" else f"Delivery by {by}",
-        compute=lambda result, schedule, schedule_by, curve: result.schedule(
-            schedule, by=by, curve=curve if by == "week" else None
-        ),
-        takes=("schedule", "schedule_by", "curve"),
-        sheet=f"Schedule by {by}",
-        notes=lambda result: [GROSS_NOTE],
-    )
-
-
 class AudiencesPresenter(Presenter[IssueAudiences, NamedTable]):
     title, column, tables = "Issue audiences", column, TABLES
 
     def __init__(self, result: IssueAudiences, view: View) -> None:
         super().__init__(result, view)
-        if view.schedule is not None:
+        self.schedules = schedule_tables(result, view)
+        if self.schedules:
             if self.asked is not self.main:
                 raise InputError("schedule and table each choose what to give. Use one at a time.")
-            self.asked = _schedule(view.schedule_by)
-        elif given := view.options.keys() & {"schedule_by", "curve"}:
-            raise InputError(f"{min(given)} applies only with a schedule. Give one, or leave it out.")
+            self.asked = self.schedules[view.schedule_by]
 
     @cached_property
     def totals(self) -> pl.DataFrame:
@@ -144,10 +130,10 @@ class AudiencesPresenter(Presenter[IssueAudiences, NamedTable]):
     def sections(self) -> list[Section]:
         tables = [self.section(table, charts=True) for table in self.listed("page") if table.name != "schedule"]
         sections = [replace(section, blocks=list(shortened(section.blocks, MOST_LISTED))) for section in tables]
-        if self.view.schedule is not None:
-            schedules = map(_schedule, dict.fromkeys(("total", "title", "insertion", self.view.schedule_by)))
+        if self.schedules and len(self.frame(self.schedules["insertion"])):
+            schedules = (table for by, table in self.schedules.items() if by != "week" or table is self.asked)
             blocks = (self.shown(table, self.frame(table)) for table in schedules)
-            sections.append(Section("Schedule", [Text(GROSS_NOTE), *blocks]))
+            sections.append(Section("Schedule", [*map(Text, self.notes(self.asked)), *blocks]))
         text = wording.TITLES + (wording.GROUPS if len(self.totals) < len(self.result.table()) else "")
         sections += [*self._changes(), Section("Each title", [Text(text)])]
         curves, courses, forecasts = map(
@@ -174,7 +160,7 @@ class AudiencesPresenter(Presenter[IssueAudiences, NamedTable]):
     def sheets(self) -> list[Sheet]:
         """The main table comes first, whatever was asked for."""
         tables = sorted(self.listed("workbook"), key=lambda table: not table.places)
-        schedules = () if self.view.schedule is None else map(_schedule, ("total", "title", "insertion", "week"))
+        schedules = self.schedules.values()
         return [self.sheet(table) for table in (*(each for each in tables if each.name != "schedule"), *schedules)]
 
     def method(self) -> list[Block]:

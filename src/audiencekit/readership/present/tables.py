@@ -7,6 +7,8 @@ from audiencekit.display.blocks import Column
 from audiencekit.readership.present.wording import column
 from audiencekit.report.view import EVERYWHERE, NamedTable, by_name
 
+_NO_MODEL = "A stored release has no model. Run its readings again for this table."
+
 
 def _table(name: str, about: str, columns: Sequence[Column] = (), **rest: Any) -> NamedTable:
     """Unless it is given other places, it has a sheet in the workbook."""
@@ -48,10 +50,11 @@ TABLES = by_name(
         "course-standouts",
         "The issues that are credibly above or below their title's course",
         compute=lambda result: result.standouts("course"),
+        places=(),
         empty="No issue is credibly above or below its title's course.",
     ),
-    _table("course", "Each title's course, and how each issue did against it"),
-    _table("forecast", "The issues of the next 13 weeks", empty="Every title has closed."),
+    _table("course", "Each title's course, and how each issue did against it", places=(), empty=_NO_MODEL),
+    _table("forecast", "The issues of the next 13 weeks", empty="Closed titles and stored releases have no forecast."),
     _table(
         "breaks",
         "The changes of supplier and freak weeks that were taken out",
@@ -59,6 +62,22 @@ TABLES = by_name(
         places=("printout", "page", "workbook"),
         title="Breaks in the survey",
         empty="No break was declared or found.",
+    ),
+    _table(
+        "drivers",
+        "Each attribute's effect on an issue's audience, in percent, net of trend, season and the other attributes",
+        available=lambda result: len(result.drivers()) > 0,
+        places=("page", "workbook"),
+        title="What drives an issue",
+        introduction="A level is compared with the title's average issue. An effect need not be a cause.",
+        empty="There are no attributes to fit. Give a table of them.",
+    ),
+    _table(
+        "competitive-sets",
+        "Each title's share of its set's audience, and its index against the set's, by month",
+        available=lambda result: len(result.competitive_sets()) > 0,
+        places=("page", "workbook"),
+        empty="No title here is in a competitive set. Give a table of sets.",
     ),
     _table(
         "changes",
@@ -86,5 +105,10 @@ TABLES = by_name(
     _table(
         "seasonality", "The index of each calendar month", empty="The seasonal pattern needs two years of final issues."
     ),
-    _table("year-on-year", "Each issue against the one a year before", empty="No issue has one a year before it."),
+    _table(
+        "year-on-year",
+        "Each issue against the one a year before",
+        places=(),
+        empty="No issue has one a year before it.",
+    ),
 )

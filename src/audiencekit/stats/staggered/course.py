@@ -70,16 +70,18 @@ class Course:
         """Each part's, from what the data say of it given the other parts. Only a series with no ties can step."""
         learned = variances.copy()
         for part, place in self.places.items():
-            precision = np.linalg.inv(joint.covariance[:, place, place])
-            shift = precision @ joint.mean[:, place, None]
-            information = precision - np.eye(shift.shape[1]) / variances[:, place, None]
+            information, shift = joint.evidence(place, variances)
             scale = self.size * SCALES[part]
             if part == "wander" and ties is None:
                 gaps = np.diff(self.knots)
                 learned[:, place] = [_with_steps(*each, scale, gaps) for each in zip(information, shift, strict=True)]
             else:
-                learned[:, place] = learned_variance(_independent(information, shift)[0], scale, ties)
+                learned[:, place] = learned_variance(independent(information, shift)[0], scale, ties)
         return learned
+
+    def unexplained(self, times: FloatArray, joint: Joint) -> FloatArray:
+        """Series × times: the variance that rows have because some of their terms are guesses."""
+        return np.zeros((len(joint.mean), len(times)))
 
     def variance_ahead(self, times: FloatArray, variances: FloatArray) -> FloatArray:
         """Series × times: what the course may yet do after its last knot."""
@@ -94,7 +96,7 @@ class Course:
         return total
 
 
-def _independent(information: FloatArray, shift: FloatArray) -> tuple[Normal, FloatArray]:
+def independent(information: FloatArray, shift: FloatArray) -> tuple[Normal, FloatArray]:
     """The evidence along directions in which its errors are independent, and those directions."""
     precision, directions = np.linalg.eigh(information)
     return Normal(np.maximum(precision, 0), (directions.mT @ shift)[..., 0]), directions
@@ -105,7 +107,7 @@ def _with_steps(information: FloatArray, shift: FloatArray, scale: float, gaps: 
     wander, step = (scale * STEPS) ** 2, STEP_SIZE**2 / gaps
     stepped = np.zeros_like(gaps)
     for _ in range(MOST_STEPS):
-        evidence, directions = _independent(information[None], shift[None])
+        evidence, directions = independent(information[None], shift[None])
         damping = 1 / (1 + wander[:, None] * evidence.precision)
         precision = (damping * evidence.precision) @ directions[0].T ** 2
         score = (damping * evidence.shift) @ directions[0].T

@@ -84,7 +84,9 @@ class Fit:
         return self.families.combined(question(mean, times), question(deviation, times) if deviation else None)
 
 
-def fit(panel: Panel, parts: Sequence[slice], times: FloatArray, reference: FloatArray) -> Fit:
+def fit(
+    panel: Panel, parts: Sequence[slice], times: FloatArray, reference: FloatArray, course: Course | None = None
+) -> Fit:
     """`times` are the rows', in years. `reference` has each series' weights on the rows that it is compared with."""
     working = Working.of(panel)
     usual = ratio(1, working.layout.loading**2)
@@ -94,9 +96,9 @@ def fit(panel: Panel, parts: Sequence[slice], times: FloatArray, reference: Floa
 
     def learner(course: Course, weight: FloatArray, own: IntArray, ties: FloatArray | None) -> Learner:
         band, loading = Band(panel.starts, weight.shape[2], len(weight)), np.sqrt(ratio(1, weight))
-        return Learner(Layout(band, covariate[own], loading, course.terms(times), reference[own]), course, ties)
+        return Learner(Layout(band, covariate[own], loading, course.terms(times), reference[own]), course, times, ties)
 
-    mean = learner(Course.of(times, MEAN_KNOTS, 1), families.total(usual), np.arange(len(parts)), None)
+    mean = learner(course or Course.of(times, MEAN_KNOTS, 1), families.total(usual), np.arange(len(parts)), None)
     deviation = None
     if len(members):
         course = Course.of(times, DEVIATION_KNOTS, DEVIATION_SIZE, DEVIATION_PARTS)

@@ -39,7 +39,9 @@ class Outlook:
     def row_at(self, times: FloatArray) -> Posterior:
         """A row that has not been seen."""
         course = self.course_at(times)
-        return Posterior(course.mean, course.variance + self.level_variance)
+        return Posterior(
+            course.mean, course.variance + self.level_variance + self.course.unexplained(times, self.joint)
+        )
 
 
 class Learner:
@@ -47,8 +49,8 @@ class Learner:
 
     solution: Solution
 
-    def __init__(self, layout: Layout, course: Course, ties: FloatArray | None = None) -> None:
-        self.layout, self.course, self.ties = layout, course, ties
+    def __init__(self, layout: Layout, course: Course, times: FloatArray, ties: FloatArray | None = None) -> None:
+        self.layout, self.course, self.times, self.ties = layout, course, times, ties
         column, rows = np.ones((len(layout.loading), 1)), np.ones_like(layout.reference)
         self.dispersion = column[:, 0]
         self.level_variance = column * (course.size * LEVEL_SCALE) ** 2
@@ -74,7 +76,8 @@ class Learner:
         return Outlook(self.course, self.solution.joint, 1 / self.priors.coefficient_precision, self.level_variance)
 
     def _learn(self, solution: Solution, priors: Priors) -> None:
-        evidence = solution.level.without(priors.level.precision, priors.level.shift)
+        unexplained = self.course.unexplained(self.times, solution.joint)
+        evidence = solution.level.without(priors.level.precision, priors.level.shift).widened(unexplained)
         log_prior, ties = (
             (FADING_AT_ZERO, np.eye(len(solution.fitted))) if self.ties is None else (OPEN_AT_ZERO, self.ties)
         )
@@ -82,7 +85,7 @@ class Learner:
         # An outlier's posterior can be wider than its evidence alone; its prior then has the least precision allowed.
         precision = np.maximum(1 / level.variance - evidence.precision, 0.1 / self.level_variance)
         self.priors = Priors(
-            Normal(precision, level.mean * (precision + evidence.precision) - evidence.shift),
+            Normal(precision, level.mean * (precision + evidence.precision) - evidence.shift).widened(unexplained),
             1 / learned_variance(solution.slope.without(priors.slope_precision), self.course.size * SLOPE_SCALE),
             1 / learned_variance(solution.shock.without(priors.shock_precision), SHOCK_SCALE),
             1 / self.course.learned_variances(solution.joint, 1 / priors.coefficient_precision, self.ties),

@@ -32,6 +32,10 @@ class Normal:
     precision: FloatArray
     shift: FloatArray
 
+    def widened(self, variance: FloatArray) -> "Normal":
+        kept = 1 / (1 + self.precision * variance)
+        return Normal(self.precision * kept, self.shift * kept)
+
 
 @dataclass(frozen=True)
 class Priors:
@@ -62,6 +66,12 @@ class Joint:
         """What each row of terms comes to, plus this multiple of the reference."""
         contrast = np.column_stack([terms, np.full(len(terms), reference)])
         return Posterior(self.mean @ contrast.T, (contrast @ self.covariance * contrast).sum(2))
+
+    def evidence(self, place: slice, variances: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The information and shift of some coefficients, with their own prior `variances` taken out."""
+        precision = np.linalg.inv(self.covariance[:, place, place])
+        shift = precision @ self.mean[:, place, None]
+        return precision - np.eye(shift.shape[1]) / variances[:, place, None], shift
 
 
 @dataclass(frozen=True)
