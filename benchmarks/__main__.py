@@ -5,7 +5,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-SPEED = ("reach", "media", "planner", "large_sources", "reading", "readership", "study", "reports")
+SPEED = ("reach", "norms", "media", "planner", "large_sources", "reading", "readership", "study", "reports")
 ACCURACY = ("coverage", "readership_validity")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time every feature, on a quiet machine.")

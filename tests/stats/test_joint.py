@@ -1,6 +1,7 @@
 """The joint model's algebra, against dense and slow computations."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from audiencekit.stats.joint import gaussian, mode, posterior
 from audiencekit.stats.joint.clusters import Scores, design_effects
 from audiencekit.stats.joint.dependence import fit_pairs, fit_pooled
 from audiencekit.stats.joint.design import PAIR_COLUMNS, Factor, Kind, build_design
+from audiencekit.stats.joint.experience import informed
 from audiencekit.stats.joint.margins import fit_margins
 from audiencekit.stats.joint.mode import Expansion, Mode, find_mode
 from audiencekit.stats.joint.model import fit_joint
@@ -28,7 +30,8 @@ FACTORS = [Factor(CODES[:, 0], 5, np.array([0.0, 1, 2, 4, 8])), Factor(CODES[:, 
 DESIGN = build_design(FACTORS, WEIGHT, 1000)
 WIDTH = DESIGN.matrix.shape[1]
 EVERY_CELL = np.ones(CELLS, bool)
-GUESS = Belief(0.0, 0.1, measured=False)
+UNINFORMED = partial(informed, factors=[], measured=[])
+GUESS = Belief(0.0, 0.1)
 
 
 def tally(counts, variables=None):
@@ -179,8 +182,10 @@ def test_the_margins_are_the_maximum_likelihood_ones():
 
 def test_a_common_odds_ratio_is_the_mantel_haenszel_one():
     trusted, _ = simulated(trials=400)
-    margins, mixing = fit_margins(DESIGN, trusted, [], [])
-    pairs = fit_pairs(DESIGN.mains(100), trusted, margins.predictors(), fit_pooled(trusted, mixing), [GUESS])
+    margins, mixing = fit_margins(DESIGN, trusted, [], [], UNINFORMED)
+    pairs = fit_pairs(
+        DESIGN.mains(100), trusted, margins.predictors(), fit_pooled(trusted, mixing), [GUESS], UNINFORMED
+    )
     neither, first, second, both = trusted.counts.T
     assert pairs.at_peak.mode.constants()[0][0] == pytest.approx(np.log(neither @ both / (first @ second)), abs=0.02)
 
@@ -215,7 +220,7 @@ def test_the_sandwich_gives_the_covariance_of_the_dense_formula():
 
 def varying(**options):
     trusted, biased = simulated(**options)
-    return most_varying(fit_margins(DESIGN, trusted, [biased], [GUESS])[0].at_peak)[0]
+    return most_varying(fit_margins(DESIGN, trusted, [biased], [GUESS], UNINFORMED)[0].at_peak)[0]
 
 
 def test_the_score_test_names_the_factor_that_the_shift_varies_by():

@@ -59,7 +59,7 @@ def run(
         from audiencekit.report.files import check_destination
 
         # Before the work starts, so that a long run does not end in a refusal.
-        check_destination(output, _paths([config, *arguments.values()]))
+        check_destination(output, _paths([config, *arguments.values()]), [".json"] if command is reach else [])
     command(*bound.args, **bound.kwargs)
 
 

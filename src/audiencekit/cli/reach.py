@@ -86,6 +86,31 @@ class CampaignOptions:
         return Official.of(reach=reach, spend=spend, impressions=impressions, grps=grps, target=targets)
 
 
+@Parameter(name="*", group="Norms")
+@dataclass(frozen=True, kw_only=True)
+class NormsOptions:
+    norms: Path | None = None
+    """What past campaigns on the same panels taught, as the priors and the yardstick of these."""
+    category: str | None = None
+    """The campaign's category in the norms. For many campaigns, --figures may have a column of them."""
+    names: Annotated[bool, Parameter(negative="--no-names")] = True
+    """Keep the campaigns' names in the norms that --output FILE.json makes from them."""
+
+    def saved(self, result: "Result", output: Path | None) -> "Result":
+        """The run's norms, if the output is their kind of file."""
+        if not self.are_made(output):
+            return result
+        from audiencekit.reach.norms.learning import TOO_FEW
+        from audiencekit.reach.results.campaign_reach import CampaignReach
+
+        if not isinstance(result, CampaignReach):
+            raise InputError(TOO_FEW)
+        return result.norms(names=self.names)
+
+    def are_made(self, output: Path | None) -> bool:
+        return output is not None and output.suffix.lower() == ".json"
+
+
 @Parameter(name="*", group="Output")
 @dataclass(frozen=True, kw_only=True)
 class ViewOptions:
@@ -123,6 +148,7 @@ def reach(
     campaigns: CampaignOptions = CampaignOptions(),
     scenarios: ScenarioOptions = ScenarioOptions(),
     method: MethodOptions = MethodOptions(),
+    norms: NormsOptions = NormsOptions(),
     intervals: Intervals = True,
     seed: Seed = 0,
     view: ViewOptions = ViewOptions(),
@@ -148,7 +174,9 @@ def reach(
         up_to=view.up_to,
         look=look.chosen(),
     )
-    settings = Settings.of(method.chosen(), intervals, seed)
+    if not norms.names and not norms.are_made(output):
+        raise InputError("--no-names applies only when norms are made. Add --output norms.json, or leave it out.")
+    settings = Settings.of(method.chosen(), intervals and not norms.are_made(output), seed, norms.norms, norms.category)
     options = panels.options(reading, logs)
     first, further = logs.sources(panel, sources or [], reading)
     figures, official = reading.source(campaigns.figures), campaigns.official()
@@ -163,4 +191,4 @@ def reach(
         read = read_two_media(first, lone_source(further), options, *panels.media(), campaigns.campaign)
         result = one_or_many(ReachFit, read, settings, figures, official)
     reading.require_used(result.record)
-    deliver(scenarios.added_to(result, view.table), output, view=shown)
+    deliver(norms.saved(scenarios.added_to(result, view.table), output), output, view=shown)

@@ -1,7 +1,7 @@
 """The ways in: one campaign in any media, one in TV and online, or many on the same panels."""
 
 from collections.abc import Mapping
-from typing import Any, Unpack, overload
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from audiencekit.errors import InputError
 from audiencekit.reach.adjust.official import Official
@@ -18,6 +18,9 @@ from audiencekit.reach.results.reach_fit import ReachFit
 from audiencekit.reach.running import check_media, fit_each
 from audiencekit.tables import TableLike
 
+if TYPE_CHECKING:
+    from audiencekit.reach.norms.norms import NormsLike
+
 
 def media_reach(
     panel: PanelLike,
@@ -28,6 +31,8 @@ def media_reach(
     method: MethodLike = "bayes",
     intervals: bool = True,
     seed: int = 0,
+    norms: "NormsLike | None" = None,
+    category: str | None = None,
     reach: Mapping[str, float] | None = None,
     impressions: Mapping[str, float] | None = None,
     grps: Mapping[str, float] | None = None,
@@ -58,7 +63,7 @@ def media_reach(
         >>> fit.table()["medium"].to_list()
         ['tv', 'online']
     """
-    settings = Settings.of(method, intervals, seed)
+    settings = Settings.of(method, intervals, seed, norms, category)
     official = Official.of(reach=reach, spend=spend, impressions=impressions, grps=grps, target=official_target)
     check_media(media, settings, official)
     panels = read_media(panel, sources, options, media, campaign, many=False)
@@ -75,6 +80,8 @@ def incremental_reach(
     method: MethodLike = "bayes",
     intervals: bool = True,
     seed: int = 0,
+    norms: "NormsLike | None" = None,
+    category: str | None = None,
     tv_reach: float | None = None,
     tv_spend: float | None = None,
     online_spend: float | None = None,
@@ -100,6 +107,8 @@ def incremental_reach(
         method: The estimator's name, or `DeirOptions` for a variant of DEIR.
         intervals: Whether to give 95% intervals.
         seed: Fixes the random draws.
+        norms: What past campaigns taught, from `campaign_reach(...).norms()` or its file: priors, and a yardstick.
+        category: The campaign's, where the norms are kept apart by category.
         tv_reach: The official TV reach, as a share, for the estimate to match.
         tv_spend: What TV cost, for `cost()`.
         online_spend: What online cost.
@@ -114,7 +123,7 @@ def incremental_reach(
         >>> fit.table(by="gender")["gender"].to_list()
         ['female', 'male']
     """
-    settings = Settings.of(method, intervals, seed)
+    settings = Settings.of(method, intervals, seed, norms, category)
     official = Official.of(
         reach={"tv": tv_reach},
         spend={"tv": tv_spend, "online": online_spend},
@@ -146,6 +155,8 @@ def campaign_reach(  # type: ignore[misc]  # the overloads leave the options to 
     method: MethodLike = "bayes",
     intervals: bool = True,
     seed: int = 0,
+    norms: "NormsLike | None" = None,
+    category: str | None = None,
     figures: TableLike | None = None,
     **options: Unpack[PanelOptions],
 ) -> CampaignReach[Any]:
@@ -161,6 +172,7 @@ def campaign_reach(  # type: ignore[misc]  # the overloads leave the options to 
         sources: With `media`, the further sources. They may also come second, in place of the online panel.
         campaigns: The ones to run. By default, all.
         figures: A table with `campaign`, and any medium's official figures and spend, as in `tv_reach` and `tv_spend`.
+            A column `category` keeps norms apart.
 
     Example:
         >>> import audiencekit as ak
@@ -168,7 +180,7 @@ def campaign_reach(  # type: ignore[misc]  # the overloads leave the options to 
         >>> list(fits)
         ['soap1', 'soap2', 'soap3', 'beer', 'salt', 'chrome']
     """
-    settings = Settings.of(method, intervals, seed)
+    settings = Settings.of(method, intervals, seed, norms, category)
     further = [source for given in (online_panel, sources) if given is not None for source in several(given)]
     if media is not None:
         if (tv, online) != ("tv", "online"):

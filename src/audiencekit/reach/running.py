@@ -45,30 +45,38 @@ def one_or_many(
 
 
 def fit_each(kind: type[F], panels: Panels, settings: Settings, figures: TableLike | None) -> CampaignReach[F]:
-    known, read = ({}, Record()) if figures is None else _read_figures(figures, panels, kind.figures(panels.media))
+    known, categories, read = (
+        ({}, {}, Record()) if figures is None else _read_figures(figures, panels, kind.figures(panels.media))
+    )
     fits, failures = {}, {}
     for name in track(panels.campaigns, "Campaigns", len(panels.campaigns)):
         label = panels.label(name)
         try:
             campaign = replace(panels.campaign(name), name=label)
-            fits[label] = kind.of(campaign, settings, Official(**known.get(level_key(label), {})))
+            own = replace(settings, category=categories.get(level_key(label), settings.category))
+            fits[label] = kind.of(campaign, own, Official(**known.get(level_key(label), {})))
         except InputError as error:
             failures[label] = str(error)
     warnings = tuple(f'Campaign "{name}" failed: {reason}' for name, reason in failures.items())
     if not fits:
         raise InputError(warnings[0] + (" So did every other." if len(warnings) > 1 else ""))
-    return CampaignReach(fits, failures, panels.record + read + settings.record + Record(warnings=warnings))
+    record = panels.record + read + settings.record + Record(warnings=warnings)
+    if settings.norms is not None:
+        from audiencekit.reach.norms.use import changes
+
+        record += changes(fit.tabulator.estimate for fit in fits.values())
+    return CampaignReach(fits, failures, record)
 
 
 def _read_figures(
     source: TableLike, panels: Panels, offered: Mapping[str, tuple[str, str]]
-) -> tuple[dict[str, dict[str, dict[str, Any]]], Record]:
-    """Each campaign's figures, by kind and medium."""
-    table = read_table(source, "the campaign figures", ["campaign"], list(offered))
+) -> tuple[dict[str, dict[str, dict[str, Any]]], dict[str, str], Record]:
+    """Each campaign's figures, by kind and medium, and its category."""
+    table = read_table(source, "the campaign figures", ["campaign"], [*offered, "category"])
     readers: dict[str, Callable[[str], pl.Series]] = {"reach": table.shares, "target": table.text}
     columns = {offered[name]: readers.get(offered[name][0], table.numbers)(name) for name in filter(table.has, offered)}
-    if not columns:
-        raise InputError(f"{table.name} has none of the columns {listed(offered)}. Add at least one.")
+    if not columns and not table.has("category"):
+        raise InputError(f"{table.name} has none of the columns {listed(['category', *offered])}. Add at least one.")
     names = panels.exposures.found
     figures: dict[str, dict[str, dict[str, Any]]] = {}
     for row, name in enumerate(table.text("campaign", required=True)):
@@ -80,4 +88,5 @@ def _read_figures(
         for (kind, medium), values in columns.items():
             if values[row] is not None:
                 own.setdefault(kind, {})[medium] = values[row]
-    return figures, table.record
+    given = zip(figures, table.text("category"), strict=True) if table.has("category") else ()
+    return figures, {name: category for name, category in given if category}, table.record

@@ -36,6 +36,8 @@ def save(
 ) -> None:
     """Write a report (.html, .xlsx or .pptx) or one table (.csv, .tsv or .parquet), whole or not at all.
 
+    Norms can also be written as .json, which `norms=` reads.
+
     Args:
         result: What a function of the package returned.
         path: The file, whose extension picks the format.
@@ -66,7 +68,15 @@ def save_view(presenter: Presenter[Any, Any], path: Path) -> None:
     named = (given.path if isinstance(given, Source) else given for given in (view.schedule, view.curve))
     inputs = [*(path for source in presenter.result.record.inputs for path in source.paths), *named]
     inputs += view.look.files.values()
-    check_destination(path, (Path(source) for source in inputs if isinstance(source, str | PathLike)))
+    check_destination(
+        path, (Path(source) for source in inputs if isinstance(source, str | PathLike)), presenter.stored_as
+    )
+    if path.suffix.lower() in presenter.stored_as:
+        if view.options:
+            raise InputError(f'"{path}" holds the whole of the result, so {listed(view.options)} does not apply.')
+        with written_whole(path) as draft:
+            draft.write_text(presenter.stored(), encoding="utf-8")
+        return
     view.require_taken(presenter.listed("workbook") if renderer else [presenter.asked], presenter.tables.values())
     if renderer is None:
         write_table(presenter.frame(presenter.asked), path)
@@ -75,9 +85,10 @@ def save_view(presenter: Presenter[Any, Any], path: Path) -> None:
             resolve_name(renderer)(presenter.report(), draft)
 
 
-def check_destination(path: Path, inputs: Iterable[Path]) -> None:
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f'The output "{path}" has no known format. End its name in one of: {listed(FORMATS)}.')
+def check_destination(path: Path, inputs: Iterable[Path], own_formats: Sequence[str] = ()) -> None:
+    if path.suffix.lower() not in (formats := (*FORMATS, *own_formats)):
+        hint = " Only the norms() of many campaigns are saved as .json." if path.suffix.lower() == ".json" else ""
+        raise InputError(f'The output "{path}" has no known format. End its name in one of: {listed(formats)}.{hint}')
     if not path.expanduser().parent.is_dir():
         raise InputError(f'The output "{path}" is in a folder that does not exist. Make the folder first.')
     target = path.expanduser().resolve()

@@ -59,6 +59,7 @@ class Presenter(Generic[R, T]):
     title: ClassVar[str]
     column: ClassVar[Vocabulary] = Vocabulary()
     tables: Mapping[str, T]
+    stored_as: ClassVar[Sequence[str]] = ()  # the extension of a result that can be kept and read again
 
     def __init__(self, result: R, view: View) -> None:
         self.result, self.view, self.main = result, view, next(iter(self.tables.values()))
@@ -143,6 +144,10 @@ class Presenter(Generic[R, T]):
     def asides(self) -> Sequence[str]:
         """What a file of one table cannot say for itself."""
         return self.notes(self.asked)
+
+    def stored(self) -> str:
+        """The text of that file."""
+        raise NotImplementedError
 
     def report(self) -> Report:
         record, look = self.record(), self.view.look

@@ -12,7 +12,7 @@ import polars as pl
 
 from audiencekit.reach.bayes.assumptions import Assumption, agreement, independence, is_tv_and_online, nobody_reached
 from audiencekit.reach.bayes.model import Model, blas, fit_model
-from audiencekit.reach.bayes.priors import Priors
+from audiencekit.reach.bayes.standing import graded, standings
 from audiencekit.reach.model.counts import Cells, Counts, ReachData
 from audiencekit.reach.model.outcomes import membership
 from audiencekit.stats.arrays import NORMAL_95, FloatArray, ratio, sum_by, unique_rows
@@ -36,12 +36,12 @@ class Check:
 
 def assumption_checks(data: ReachData) -> pl.DataFrame:
     """A row for each medium of each source, then for each pair, graded pass, review or fail from the data alone."""
-    return model_checks(fit_model(data, Priors(), None))
+    return model_checks(fit_model(data, None, None))
 
 
 def model_checks(model: Model) -> pl.DataFrame:
     with blas().limit(limits=1):
-        rows = [*_biases(model), *_dependences(model)]
+        rows = [*_biases(model), *_dependences(model), *([_like_norms(model)] if model.had_norms else [])]
     figures = dict.fromkeys(("estimate", "low", "high"), pl.Float64)
     schema = {"check": pl.String, "measure": pl.String, **figures, "grade": pl.String, "verdict": pl.String}
     return pl.DataFrame([vars(row) for row in rows], pl.Schema(schema))
@@ -92,6 +92,18 @@ def _dependences(model: Model) -> Iterator[Check]:
         ratios = predictors @ chosen
         check = _graded(assumption, mix @ ratios, posterior.standard_error(fitted, np.outer(mix, chosen)))
         yield _with_variation(check, assumption, data.cells, tests[departure], ratios)
+
+
+def _like_norms(model: Model) -> Check:
+    """The worst grade of any bias or dependence that had norms, with every verdict that has it."""
+    check, measure = "the campaign is like its norms", "each bias and dependence relative to its norm"
+    found = [graded(model, assumption.subject, standing) for assumption, standing in standings(model)]
+    for worst in ("fail", "review"):
+        if verdicts := [verdict for grade, verdict in found if grade == worst]:
+            return Check(check, measure, worst, " ".join(verdicts))
+    if not found:
+        return Check(check, measure, "n/a", "Not applicable: the norms say nothing of these sources and media.")
+    return Check(check, measure, "pass", "The campaign is in line with the norms, which the estimate used.")
 
 
 def _reached(counts: Counts, media: tuple[str, ...]) -> dict[str, float]:

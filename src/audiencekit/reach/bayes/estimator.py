@@ -9,13 +9,12 @@ import polars as pl
 
 from audiencekit.reach.bayes.checks import model_checks
 from audiencekit.reach.bayes.model import Model, blas, fit_model
-from audiencekit.reach.bayes.priors import Finding, Findings, Priors
+from audiencekit.reach.bayes.priors import ReachPriors
 from audiencekit.reach.model.counts import ReachData
 from audiencekit.reach.model.estimate import Draws, Estimate
 from audiencekit.reach.model.groups import Groups
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio
 from audiencekit.stats.joint.draws import TableDraws
-from audiencekit.stats.joint.posterior import Posterior
 
 
 @dataclass(frozen=True)
@@ -27,27 +26,15 @@ class BayesWorking:
         """As from `assumption_checks`."""
         return model_checks(self.model)
 
-    @property
-    def findings(self) -> Findings:
-        """This campaign's evidence on the quantities that `Priors` is about. It does not depend on the priors."""
-        model = self.model
-        biases = [(model.data.sources[place].name, medium) for place, medium in model.biases]
-        return Findings(
-            dict(zip(biases, _findings(model.joint.margins), strict=True)),
-            dict(zip(model.pairs, _findings(model.joint.pairs), strict=True)),
-        )
+
+def model_of(estimate: Estimate) -> Model | None:
+    """None for another method's estimate."""
+    return estimate.working.model if isinstance(estimate.working, BayesWorking) else None
 
 
-def _findings(posterior: Posterior | None) -> list[Finding]:
-    if posterior is None:
-        return []
-    estimates, variances = (values[posterior.levels :] for values in posterior.mode.constants())
-    return list(map(Finding, estimates.tolist(), np.sqrt(variances).tolist()))
-
-
-def bayes(data: ReachData, *, intervals: bool, seed: int, priors: Priors | None = None) -> Estimate:
+def bayes(data: ReachData, *, intervals: bool, seed: int, priors: ReachPriors | None = None) -> Estimate:
     """The shares depend on neither `intervals` nor `seed`."""
-    model = fit_model(data, priors or Priors(), np.random.default_rng(seed) if intervals else None)
+    model = fit_model(data, priors, np.random.default_rng(seed) if intervals else None)
     draws = None if model.joint.draws is None else _Draws(model.joint.draws, model.outcomes)
     return Estimate(model.joint.tables[:, model.outcomes], draws, working=BayesWorking(model))
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 from audiencekit.reach.model.method import Method
 
 if TYPE_CHECKING:
-    from audiencekit.reach.bayes.priors import Priors
+    from audiencekit.reach.bayes.priors import ReachPriors
     from audiencekit.reach.model.counts import ReachData
     from audiencekit.reach.model.estimate import Estimate
 
 
 @dataclass(frozen=True)
 class Bayes(Method):
-    priors: "Priors | None" = None
+    priors: "ReachPriors | None" = None
 
     name = "bayes"
     title = "Bayesian model"

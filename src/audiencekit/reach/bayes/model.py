@@ -13,7 +13,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from audiencekit.reach.bayes.effective import weight_scale
-from audiencekit.reach.bayes.priors import USUAL_BIAS, USUAL_DEPENDENCE, Priors
+from audiencekit.reach.bayes.priors import USUAL_BIAS, USUAL_DEPENDENCE, ReachPriors
 from audiencekit.reach.model.counts import Cells, Counts, ReachData
 from audiencekit.reach.model.outcomes import membership
 from audiencekit.stats.arrays import IntArray
@@ -30,6 +30,7 @@ class Model:
     media: tuple[str, ...]  # in the model's order, as are the next two
     biases: tuple[tuple[int, str], ...]  # a source's place in the data, and one of its media
     pairs: tuple[frozenset[str], ...]
+    had_norms: bool
 
 
 @cache
@@ -38,7 +39,7 @@ def blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def fit_model(data: ReachData, priors: Priors, rng: np.random.Generator | None) -> Model:
+def fit_model(data: ReachData, priors: ReachPriors | None, rng: np.random.Generator | None) -> Model:
     cells, panel = data.cells, data.panel
     reached = data.panel_counts.people @ membership(len(data.media))
     media = tuple(medium for _, medium in sorted(zip(reached.T.tolist(), data.media, strict=True)))
@@ -56,21 +57,26 @@ def fit_model(data: ReachData, priors: Priors, rng: np.random.Generator | None) 
     places = sorted(tallies, key=lambda place: (tallies[place].variables, tallies[place].sizes.tolist()))
     biases = tuple((place, media[variable]) for place in places for variable in tallies[place].variables)
     pairs = tuple(map(frozenset, combinations(media, 2)))
-    factors = [
-        Factor(level, len(demographic.levels), demographic.positions if demographic.ordered else None)
-        for level, demographic in zip(cells.codes.T, cells.demographics, strict=True)
-    ]
+    measured = [*map(priors.bias.get, biases), *map(priors.dependence.get, pairs)] if priors else []
     with blas().limit(limits=1):
         joint = fit_joint(
-            factors,
+            cell_factors(cells),
             cells.population,
             _tally(cells, data.panel_counts, data.media, media, units),
             [tallies[place] for place in places],
-            shifts=[priors.bias.get((data.sources[place].name, medium), USUAL_BIAS) for place, medium in biases],
-            ratios=[priors.dependence.get(pair, USUAL_DEPENDENCE) for pair in pairs],
+            shifts=[USUAL_BIAS] * len(biases),
+            ratios=[USUAL_DEPENDENCE] * len(pairs),
+            measured=measured,
             rng=rng,
         )
-    return Model(data, joint, outcomes, media, biases, pairs)
+    return Model(data, joint, outcomes, media, biases, pairs, priors is not None)
+
+
+def cell_factors(cells: Cells) -> list[Factor]:
+    return [
+        Factor(level, len(demographic.levels), demographic.positions if demographic.ordered else None)
+        for level, demographic in zip(cells.codes.T, cells.demographics, strict=True)
+    ]
 
 
 def _renumbered(given: Sequence[str], wanted: Sequence[str]) -> IntArray:

@@ -73,7 +73,7 @@ def _grades(campaigns: object, table: Table) -> Iterator[Block]:
         names = {"grade": grade, "estimate": ratio, "low": f"{ratio}_low", "high": f"{ratio}_high"}
         wide = wide.hstack(rows.select(list(names)).rename(names))
         columns += [
-            column(ratio, ("Panels' ratio", "Odds ratio")[place], Style.HUNDREDTHS, interval=True),
+            column(ratio, "Odds ratio" if place else "Panels' ratio", Style.HUNDREDTHS, interval=True),
             column(grade, sentence(rows["check"][0]), Style.GRADE),
         ]
     yield Table(wide, columns, _RATIOS)

@@ -40,12 +40,12 @@ def _ratios(checks: pl.DataFrame, caption: str = "") -> Table:
 
 
 def _checks(fit: Fit, table: Table) -> Iterator[Block]:
-    """Pairs come last, and grow too many to read as sentences."""
-    pairs = comb(len(fit.media), 2)
-    in_words = len(table.frame) - pairs * (pairs > MOST_PAIRS_IN_WORDS)
-    yield verdicts(table.frame[:in_words])
-    if in_words < len(table.frame):
-        yield _ratios(table.frame[in_words:], _PAIRS)
+    """Pairs follow the sources, and grow too many to read as sentences."""
+    pairs, first = comb(len(fit.media), 2), sum(len(source.media) for source in fit.campaign.data.sources)
+    listed = pl.int_range(pl.len()).is_between(first, first + pairs - 1) & (pairs > MOST_PAIRS_IN_WORDS)
+    yield verdicts(table.frame.filter(~listed))
+    if pairs > MOST_PAIRS_IN_WORDS:
+        yield _ratios(table.frame.filter(listed), _PAIRS)
 
 
 _CHANGES: dict[str, dict[str, Any]] = {

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from audiencekit.display.blocks import Block, Table
 from audiencekit.errors import InputError
-from audiencekit.reach.present import evidence, media_charts, planning, scenarios
+from audiencekit.reach.present import evidence, media_charts, planning, scenarios, yardstick
 from audiencekit.reach.present.table import GROUPED, ReachTable
 from audiencekit.reach.present.wording import column, combination_title, figure_title
 from audiencekit.report.view import Breakdown, by_name
@@ -73,6 +73,7 @@ TABLES = by_name(
     OVERLAPS,
     evidence.COMPARE,
     evidence.CHECKS,
+    yardstick.AGAINST_NORMS,
     evidence.GAIN,
     evidence.SEGMENTS,
     evidence.CROSS_VALIDATION,
@@ -83,5 +84,6 @@ TABLES = by_name(
     scenarios.CURVES,
     scenarios.BEST_SPLIT,
     scenarios.WHAT_IF,
+    yardstick.YARDSTICK,
     DIFFERENCE,
 )

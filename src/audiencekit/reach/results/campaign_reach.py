@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import polars as pl
 
+from audiencekit.display.styles import counted
 from audiencekit.errors import InputError, listed, near_match
 from audiencekit.reach.model.groups import By
 from audiencekit.reach.model.targets import Targets
@@ -14,6 +15,9 @@ from audiencekit.reach.results.fit import Fit
 from audiencekit.record import Record
 from audiencekit.report.result import Result
 from audiencekit.tables import level_key
+
+if TYPE_CHECKING:
+    from audiencekit.reach.norms.norms import Norms
 
 F = TypeVar("F", bound=Fit)
 
@@ -67,6 +71,20 @@ class CampaignReach(Result, Mapping[str, F]):
             one.groups(by, targets),
             *one.labelled_figures(),
         )
+
+    def norms(self, *, names: bool = True) -> "Norms":
+        """What these campaigns teach about the next on the same panels. With `names=False` they hold no campaign's."""
+        from audiencekit.reach.norms.learning import Fitted, learn
+        from audiencekit.reach.norms.norms import Norms
+
+        fits = {
+            name: Fitted(
+                fit.campaign, fit.scaling.measured.estimate, fit.tabulator, fit.official.spend, fit.settings.category
+            )
+            for name, fit in self.fits.items()
+        }
+        failed = [f"The norms lack {counted(len(self.failures), 'campaign')} that could not be estimated."]
+        return Norms(learn(fits, names=names), Record(self.record.inputs, warnings=tuple(failed * bool(self.failures))))
 
     def each(self, table: Callable[[F], pl.DataFrame]) -> pl.DataFrame:
         """One table from every fit, stacked under a `campaign` column: `each(lambda fit: fit.frequency())`."""

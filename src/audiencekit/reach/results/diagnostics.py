@@ -26,6 +26,14 @@ class Diagnostics:
         return assumption_checks(self._tabulator.data) if own is None else own
 
     @cached_property
+    def against_norms(self) -> pl.DataFrame:
+        """Each bias and dependence over its norm, and the chance that the campaign is unlike the past ones in it."""
+        from audiencekit.reach.bayes.estimator import model_of
+        from audiencekit.reach.bayes.standing import against_norms
+
+        return against_norms(model_of(self._tabulator.estimate))
+
+    @cached_property
     def gain(self) -> pl.DataFrame:
         """The effective sample size gained, for everyone and for a typical group of each demographic."""
         cells = self._tabulator.data.cells

@@ -57,13 +57,14 @@ class Fit(Result, ABC):
     @classmethod
     def of(cls, campaign: Campaign, settings: Settings, official: Official) -> Self:
         adjusted = official.record(campaign.data.media)
-        scaling = Scaling.none(Measured(campaign, settings.estimate(campaign.data), settings.seed))
+        estimate, informed = settings.informed_estimate(campaign)
+        scaling = Scaling.none(Measured(campaign, estimate, settings.seed))
         if official.matched:
             from audiencekit.reach.adjust.matching import match
 
             scaling, notes = match(scaling.measured, official)
             adjusted += Record(adjustments=notes)
-        record = campaign.record + settings.record + Record.of_options(campaign=campaign.name) + adjusted
+        record = campaign.record + settings.record + Record.of_options(campaign=campaign.name) + informed + adjusted
         return cls(campaign, settings, official, Tabulator(campaign.data, scaling.estimate()), record, scaling)
 
     @classmethod
@@ -213,6 +214,15 @@ class Fit(Result, ABC):
             return self.tabulator.figures(groups, self.tabulator.sets([net]))
         counted = net.holds(self._splitter.donors.exposures(self._panel)[:, None], at_least)
         return self._splitter.shares(groups, {net: counted})[net]
+
+    def yardstick(self) -> pl.DataFrame:
+        """Incremental reach, its share of the medium's and its cost per point, beside the quartiles in the norms."""
+        from audiencekit.reach.norms.matching import Match
+        from audiencekit.reach.norms.yardstick import placing
+
+        if (norms := self.settings.norms) is None:
+            raise InputError("A yardstick needs past campaigns. Give norms (--norms FILE).")
+        return placing(Match(norms.pools, self.campaign, self.settings.category), self.tabulator, self.official.spend)
 
     @cached_property
     def diagnostics(self) -> Diagnostics:

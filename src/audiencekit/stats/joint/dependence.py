@@ -8,6 +8,7 @@ import numpy as np
 from audiencekit.stats.arrays import FloatArray
 from audiencekit.stats.joint.clusters import Scores, design_effects
 from audiencekit.stats.joint.design import Block, CellDesign, Kind
+from audiencekit.stats.joint.experience import Inform
 from audiencekit.stats.joint.gaussian import times
 from audiencekit.stats.joint.mode import find_mode
 from audiencekit.stats.joint.posterior import Posterior, Singles
@@ -123,6 +124,7 @@ def fit_pairs(
     log_odds: FloatArray,
     pooled: Pooled,
     beliefs: Sequence[Belief],
+    inform: Inform,
 ) -> Stage:
     """Each cell's log odds ratios, after the strengths of the pooled shapes."""
     observed, levels = sample.counts.sum(1) > 0, pooled.shapes.shape[1]
@@ -148,4 +150,4 @@ def fit_pairs(
         values = (own - times(slope[row], by_bits)) * (units.weight / effect)[:, None]
         scores = Scores(design.matrix, units.cell, units.cluster, values, np.full(start.shape[1], clustering))
     pooled_with_others = pooled_beliefs(beliefs, *(values[levels:] for values in mode.constants()))
-    return settle(Posterior(design, observed, mode, pooled_with_others, scores), likelihood)
+    return settle(Posterior(design, observed, mode, pooled_with_others, scores), likelihood, inform)

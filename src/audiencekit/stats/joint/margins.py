@@ -8,6 +8,7 @@ import numpy as np
 from audiencekit.stats.arrays import BoolArray, FloatArray, ratio
 from audiencekit.stats.joint.clusters import Scores, design_effects
 from audiencekit.stats.joint.design import CellDesign
+from audiencekit.stats.joint.experience import Inform
 from audiencekit.stats.joint.gaussian import times
 from audiencekit.stats.joint.mode import find_mode
 from audiencekit.stats.joint.posterior import Posterior
@@ -72,7 +73,7 @@ class Arm:
 
 
 def fit_margins(
-    design: CellDesign, trusted: Tally, biased: Sequence[Tally], beliefs: Sequence[Belief]
+    design: CellDesign, trusted: Tally, biased: Sequence[Tally], beliefs: Sequence[Belief], inform: Inform
 ) -> tuple[Stage, FloatArray]:
     """The predictors are the variables' log odds, then the shift in each biased sample's, each with a belief.
 
@@ -108,4 +109,4 @@ def fit_margins(
         )
         posterior = replace(posterior, scores=scores)
     mixing = np.log(arm.expected) - arm.interactions
-    return settle(posterior, likelihood), mixing
+    return settle(posterior, likelihood, inform), mixing

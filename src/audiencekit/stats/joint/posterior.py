@@ -1,6 +1,5 @@
 """A fitted mixed model's predictors under a trusting and a sceptical prior, as means and as draws."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -65,28 +64,35 @@ class Normal:
 
 
 @dataclass(frozen=True)
+class Known:
+    """Normal priors that were measured on like data, which the trusting and the sceptical both accept."""
+
+    centre: FloatArray  # predictors × columns
+    variance: FloatArray  # NaN for a coefficient that has none
+
+
+@dataclass(frozen=True)
 class Posterior:
     design: CellDesign
     observed: BoolArray  # the cells that the mode was fitted to
     mode: Mode
     beliefs: tuple[Belief, ...]  # about the departures, which are the last predictors
     scores: Scores | None = None
+    known: Known | None = None
 
     def trusting(self) -> Normal:
         variance = self.mode.variance.copy()
         variance[self.levels :, 0] = self._believed()
-        return self.under(variance, self.beliefs)
+        return self._believing(variance)
 
     def sceptical(self) -> Normal:
-        """Every departure may be large and may vary widely, unless its constant has been measured."""
+        """Every departure may be large and may vary widely, in whatever respects it is not known."""
         variance = self.mode.variance.copy()
         squares = (self.mode.coefficients**2 + self.mode.uncertainty)[self.levels :, :1]
         kind = np.repeat([block.kind for block in self.design.blocks], self.design.sizes)
         variance[self.levels :, 0] = 0
         variance[self.levels :] += DOUBT[kind] ** 2 + DOUBT_PER_CONSTANT[kind] ** 2 * squares
-        if any(measured := [belief.measured for belief in self.beliefs]):
-            variance[self.levels :, 0] = np.where(measured, self._believed(), variance[self.levels :, 0])
-        return self.under(variance, self.beliefs)
+        return self._believing(variance)
 
     def _believed(self) -> list[float]:
         evidence = np.column_stack([*self.mode.constants(), self.mode.scales])[self.levels :]
@@ -96,10 +102,16 @@ class Posterior:
     def levels(self) -> int:
         return len(self.mode.variance) - len(self.beliefs)
 
-    def under(self, variance: FloatArray, beliefs: Sequence[Belief] = ()) -> Normal:
-        """The coefficients' posterior for these prior variances, with the constants centred on the beliefs."""
+    def _believing(self, variance: FloatArray) -> Normal:
         centre = np.zeros_like(variance)
-        centre[len(centre) - len(beliefs) :, 0] = [belief.mean for belief in beliefs]
+        centre[self.levels :, 0] = [belief.mean for belief in self.beliefs]
+        if self.known is not None:
+            has = ~np.isnan(self.known.variance)
+            centre[has], variance[has] = self.known.centre[has], self.known.variance[has]
+        return self.under(variance, centre)
+
+    def under(self, variance: FloatArray, centre: FloatArray | float = 0.0) -> Normal:
+        """The coefficients' posterior for these prior variances and means."""
         root = covariance_root(self.mode.precision, variance.ravel())
         return Normal(root @ ((self.mode.information + (centre / variance).ravel()) @ root), root, self.scores)
 

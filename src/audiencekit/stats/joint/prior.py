@@ -32,29 +32,23 @@ _SCALES = np.exp([-1.2, 0, 1.2])  # a learned scale is itself uncertain, by abou
 class Belief:
     """What is expected of a departure's constant before the data are seen.
 
-    One that was `measured`, on like data, is normal. Otherwise the spread is only a guess, and the deviation is
-    half-Cauchy on that scale, and at least `least`.
+    The spread is only a guess, so the deviation is half-Cauchy on that scale, and at least `least`.
     """
 
     mean: float
     spread: float
-    measured: bool = True
     least: float = 0.0
 
     def variance(self, estimate: float, error_variance: float, scale: float) -> float:
         """That of the normal prior which would shrink this estimate as far as the belief does.
 
-        A guessed spread is multiplied by `scale`, the size of the departure's varying terms: one that is nil in some
+        The spread is multiplied by `scale`, the size of the departure's varying terms: one that is nil in some
         respects is likely to be nil in the others.
         """
-        if self.measured:
-            # A wide tail lets go of a measured belief that the data plainly contradict.
-            deviations, weights = np.array([0, 1.0]) + max(self.spread, 1e-3), np.array([0.995, 0.005])
-        else:
-            deviations = self.spread * _DEVIATIONS
-            size = _DEVIATIONS / (scale * _SCALES[:, None])
-            density = (deviations >= self.least) * size / (1 + size**2)
-            weights = (density / density.sum(1, keepdims=True)).mean(0)
+        deviations = self.spread * _DEVIATIONS
+        size = _DEVIATIONS / (scale * _SCALES[:, None])
+        density = (deviations >= self.least) * size / (1 + size**2)
+        weights = (density / density.sum(1, keepdims=True)).mean(0)
         total = deviations**2 + error_variance
         surprise = (estimate - self.mean) ** 2 / total + np.log(total)
         weights = weights * np.exp((surprise[weights > 0].min() - surprise).clip(max=0) / 2) / total
@@ -73,9 +67,7 @@ def pooled_beliefs(beliefs: Sequence[Belief], estimates: FloatArray, error_varia
     between = np.vecdot(weights**2, excess).clip(0) / ((weights**2).sum(1) + KINSHIP**-4)
     # The mean counts for little unless it stands clear of both the others' spread and its own error.
     means *= means**2 / (means**2 + between + 1 / (weights.sum(1) + KINSHIP**-2))
-    return tuple(
-        belief if belief.measured else replace(belief, mean=mean) for belief, mean in zip(beliefs, means, strict=True)
-    )
+    return tuple(replace(belief, mean=mean) for belief, mean in zip(beliefs, means, strict=True))
 
 
 @dataclass(frozen=True)
