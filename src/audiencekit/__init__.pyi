@@ -15,6 +15,7 @@ from audiencekit.reach.paper.panel_sizes import Plan as Plan
 from audiencekit.reach.paper.panel_sizes import plan_panels as plan_panels
 from audiencekit.reach.results.best_split import BestSplit as BestSplit
 from audiencekit.reach.results.campaign_reach import CampaignReach as CampaignReach
+from audiencekit.reach.results.dashboard import dashboard as dashboard
 from audiencekit.reach.results.media_reach import MediaReach as MediaReach
 from audiencekit.reach.results.reach_fit import ReachFit as ReachFit
 from audiencekit.reach.study.api import reach_study as reach_study

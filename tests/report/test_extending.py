@@ -50,7 +50,7 @@ def test_a_method_and_a_table_from_outside_are_both_in_a_report(extended, tmp_pa
     result = fit(method="flat", intervals=False)
     missed = 1 - result.table()["net"][0]
     for name in ("report.html", "report.xlsx"):
-        ak.save(result, tmp_path / name)
+        ak.save(result, tmp_path / name, table="compare")
     page = (tmp_path / "report.html").read_text("utf-8")
     assert ">One level for all</td>" in page
     assert ">One level for all</text>" in page

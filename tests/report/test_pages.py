@@ -79,18 +79,17 @@ def test_a_reach_report_has_every_section_and_the_figures_of_its_tables(opened, 
     page, everyone = opened(logged), logged.table().row(0, named=True)
     points, low, high = (f"{100 * everyone[f'incremental{end}']:.1f}" for end in ("", "_low", "_high"))
     finding = page.locator("main p").first.text_content()
-    assert re.fullmatch(
-        f"Online added {points} points of reach, about .* people, 95% interval {low} to {high}.", finding
-    )
+    whom = "among the whole population, about .* people, from 5 Jan 2026 to 1 Feb 2026"
+    assert re.fullmatch(f"Online added {points} points of reach {whom}.", finding)
+    assert f"The 95% interval is {low} to {high} points." in page.locator("#summary").text_content()
     assert page.locator("h2").all_text_contents() == [
-        *("By age", "By gender", "By region", "Methods side by side", "Assumptions", "Precision gained"),
-        *("Frequency", "Delivery", "Build-up", "Cost", "Method"),
+        *("Frequency", "Build-up", "By age", "By gender", "By region", "Delivery", "Cost", "Reach curves"),
+        *("Assumptions", "Precision gained", "Method"),
     ]
     reach = {"Incremental": "incremental", "People": "incremental_people", "Index": "index", "TV": "tv", "Net": "net"}
     for heading, table, names in (
         ("By age", logged.table("age"), reach),
         ("By region", logged.table("region"), reach),
-        ("Methods side by side", logged.compare(), {"Incremental": "incremental"}),
         ("Frequency", logged.frequency(), {"TV": "tv", "Gain": "gain"}),
         ("Delivery", logged.delivery(), {"Impressions": "impressions", "GRPs": "grps"}),
         ("Build-up", logged.build_up(), {"Net": "net"}),
@@ -100,7 +99,8 @@ def test_a_reach_report_has_every_section_and_the_figures_of_its_tables(opened, 
         for column, name in names.items():
             assert_shows(shown[column], table, name)
     assert all("(" in cell for cell in table_under(page, "By age")["Incremental"])
-    assert page.locator(".verdicts .grade").all_text_contents() == logged.diagnostics.checks["grade"].to_list()
+    grades = logged.diagnostics.checks["grade"].replace("fail", "allowed for").to_list()
+    assert page.locator("#appendix ~ section .verdicts .grade").all_text_contents() == grades
     method = page.locator("#method").text_content()
     assert all(text in method for text in (*logged.record.adjustments, "seed7", ak.__version__, "1,500 rows"))
 
@@ -143,7 +143,7 @@ def test_each_title_has_its_charts_and_the_figures_of_its_total(opened, issues, 
 
 def test_a_long_table_can_be_searched_and_sorted(opened, logged):
     by = ["age", "gender", "region"]
-    section, table = opened(logged, breakdowns=[by]).locator("#section-1"), logged.table(by)
+    section, table = opened(logged, breakdowns=[by]).locator("section:has(input)").first, logged.table(by)
     section.get_by_role("button", name="Panelists").click()
     assert_shows(columns(section.locator("table"))["Panelists"], table.sort("panelists", descending=True), "panelists")
     section.get_by_role("searchbox").fill("UNDER")

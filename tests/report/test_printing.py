@@ -36,7 +36,7 @@ def breakdowns(table, by):
 
 def test_the_printout_has_the_finding_each_group_the_verdicts_and_the_notes(printed, logged):
     text = printed(logged, "age")
-    assert text.startswith(f"Online added {100 * logged.table()['incremental'][0]:.1f} points of reach, about")
+    assert text.startswith(f"Online added {100 * logged.table()['incremental'][0]:.1f} points of reach among")
     for row in logged.table("age").iter_rows(named=True):
         interval = f"{100 * row['incremental_low']:.1f}-{100 * row['incremental_high']:.1f}"
         assert re.search(rf"\n{row['age']} +{row['incremental']:.1%} +\({interval}\).* {row['panelists']}", text)
@@ -147,7 +147,7 @@ def test_people_are_rounded_in_sentences():
 
 def test_figures_that_ignore_the_official_tv_reach_say_so(printed):
     result = ak.incremental_reach(PANEL, demographics="age", tv_reach=0.7, method="deir", intervals=False)
-    assert "keep the panel's own TV reach" in " ".join(printed(result, table="compare").split())
+    assert "keep the panel's own reach" in " ".join(printed(result, table="compare").split())
     assert "before TV reach was matched" in " ".join(printed(result, table="segments").split())
 
 

@@ -33,12 +33,13 @@ def texts(sheet):
 
 
 def test_a_reach_workbook_holds_each_table_as_numbers(saved, logged):
-    book = saved(logged, targets=["young: age=under 25"], breakdowns=["gender"])
+    book = saved(logged, table="compare", targets=["young: age=under 25"], breakdowns=["gender"])
     targets = {"targets": "young: age=under 25"}
     assert (book.sheetnames[0], book.sheetnames[-1]) == ("Summary", "Method")
     for name, table in {
         "Everyone": logged.table(),
         "Targets": logged.table(**targets),
+        "By gender": logged.table("gender"),
         "Targets by gender": logged.table("gender", **targets),
         "Compare": logged.compare(),
         "Checks": logged.diagnostics.checks,

@@ -86,8 +86,11 @@ class Ranges(Chart):
         return [*super()._held(), *(self.reference or ())[1:]]
 
 
+@dataclass(frozen=True)
 class Lines(Chart):
     """The places from left to right, with each series as a line or as points."""
+
+    places_are_shares: bool = False
 
 
 @dataclass(frozen=True)

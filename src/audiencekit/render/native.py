@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from audiencekit.display.charts import BLUE, Bars, Chart, Lines, Ranges, Series, Simplex
+from audiencekit.display.charts import BLUE, INK, Bars, Chart, Lines, Ranges, Series, Simplex
 from audiencekit.display.styles import printable, share_decimals
 
 MOST_MARKERS = 20  # on a line, which with more has neither markers nor intervals
@@ -23,9 +23,10 @@ class Native:
     series: Sequence[Series]  # with `low` and `high` as lengths from the value
     scale: tuple[float, float, float]  # the values' axis: its ends and its step
     digits: str  # the number format of that axis
+    places_are_shares: bool = False
     stacked: bool = False
     overlaid: bool = False  # no place has more than one bar
-    labels: str = ""  # the number format of values that are written on the bars
+    labels: str = ""  # the number format of values that are written after the bars
 
     @property
     def keyless(self) -> list[int]:
@@ -34,8 +35,9 @@ class Native:
         return [place for place, series in enumerate(self.series) if lone or not series.name]
 
     def bar_colour(self, series: Series) -> str:
-        """Pale if it is flagged, and light enough for an interval or a number to show on it."""
-        return paler(series.colour, 0.7 if series.hollow else 0.3 if series.low else 0.45 if self.labels else 0)
+        """Pale if it is flagged, and light enough for an interval to show on it."""
+        under_interval = 0.6 if series.colour == INK else 0.3
+        return paler(series.colour, 0.8 if series.hollow else under_interval if series.low else 0)
 
     def marker_colour(self, series: Series) -> str:
         return "#FFFFFF" if series.hollow else series.colour
@@ -59,12 +61,7 @@ class Native:
     def place_digits(self) -> str:
         if self.date_steps:
             return "mmm yy" if self.date_steps[1] == "months" else "d mmm"
-        if self.kind != "scatter":
-            return "General"
-        # As in a figure, places are shares where the values are, unless they are whole numbers.
-        whole = all(isinstance(place, int) for place in self.places)
-        _, high, step = _scale(0, max(self.places))
-        return "#,##0" if whole and high < 1e6 else _digits(high, step, shares="%" in self.digits and not whole)
+        return "0%" if self.places_are_shares else "General"
 
 
 def native(chart: Chart) -> Native:
@@ -83,7 +80,7 @@ def native(chart: Chart) -> Native:
     labels = f"0.{'0' * decimals}%" if chart.shares else "#,##0" if high >= 50 else "0.00"
     match chart:
         case Bars():
-            return replace(found, stacked=True, overlaid=True, labels=labels if len(series) == 1 else "")
+            return replace(found, stacked=True, overlaid=True) if len(series) > 1 else replace(found, labels=labels)
         case Ranges():
             overlaid = all(len(row) - row.count(None) <= 1 for row in zip(*(s.values for s in series), strict=True))
             if chart.reference:
@@ -92,7 +89,8 @@ def native(chart: Chart) -> Native:
                 found = replace(found, axis=". ".join(filter(None, (found.axis, f"{printable(name)}: {level}"))))
             return replace(found, overlaid=overlaid)
         case Lines():
-            return replace(found, kind="line" if isinstance(places[0], str | dt.date) else "scatter")
+            found = replace(found, kind="line" if isinstance(places[0], str | dt.date) else "scatter")
+            return replace(found, places_are_shares=chart.places_are_shares)
     raise TypeError(f"Excel and PowerPoint cannot show a {type(chart).__name__}.")
 
 

@@ -17,6 +17,7 @@ class Method(ABC):
     description: ClassVar[str]  # sentences for a report
     assumption: ClassVar[str] = ""  # a phrase for the comparison of methods
     reliance: ClassVar[str] = ""  # a sentence on what a failed check means for the estimate
+    relies_on: ClassVar[tuple[str, ...]] = ()  # "agreement" of the sources, or "independence" of the media
     interval_note: ClassVar[str] = ""  # a sentence for a report that has intervals
     two_media: ClassVar[bool] = False  # whether it takes only a pair
 

@@ -43,6 +43,7 @@ class Deir(TreeMethod):
     )
     assumption = "borrows from the online panel and from independence by cross-validated weights"
     reliance = "The estimate weighs both assumptions by cross-validation, so a failure can bias it somewhat."
+    relies_on = ("agreement", "independence")
 
     @property
     def label(self) -> str:
@@ -70,6 +71,7 @@ class Fusion(TreeMethod):
     description = "Fusion multiplies online reach in both panels by the share of similar people whom TV missed."
     assumption = BOTH_ASSUMPTIONS
     reliance = "The estimate relies on both assumptions, so a failure biases it."
+    relies_on = ("agreement", "independence")
 
 
 class OddsRatioFusion(TreeMethod):
@@ -81,3 +83,4 @@ class OddsRatioFusion(TreeMethod):
     )
     assumption = SAME_PANELS
     reliance = "The estimate relies on the first assumption, so its failure biases it."
+    relies_on = ("agreement",)

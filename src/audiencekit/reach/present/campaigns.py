@@ -75,11 +75,11 @@ class ManyFits(ReachPresenter[CampaignReach[F]]):
         if self.result.failures:
             text += f" {counted(len(self.result.failures), 'campaign')} could not be estimated."
         caption = " ".join(filter(None, (table.caption, BRACKETS if self.fit.settings.intervals else "")))
-        return [Finding(text), *map(Text, self.window()), replace(table, caption=caption)]
+        return [Finding(text), *map(Text, self.window()), *self.doubts(), replace(table, caption=caption)]
 
     def subject(self) -> str:
         count = counted(len(self.fits) + len(self.result.failures), "campaign")
-        return " · ".join(filter(None, (count, self.period(), self.fit.method.title)))
+        return " · ".join(filter(None, (count, self.period())))
 
     def summary(self) -> list[Block]:
         *findings, overview = self.digest()
@@ -94,9 +94,14 @@ class ManyFits(ReachPresenter[CampaignReach[F]]):
             *([] if self.asked is self.main else [self.section(self.asked)]),
             *self.comparisons(),
             *map(self.section, together),
-            Section("Each campaign", [] if in_full else [Text(_FEW_CHARTS)]),
+            Section("Each campaign", [] if in_full else [Text(_FEW_CHARTS)], chapter="Campaigns"),
             *(
-                Section(name, self._campaign(cast("OneFit[F]", fit._presenter(self.view)), in_full), f"campaign-{row}")
+                Section(
+                    name,
+                    self._campaign(cast("OneFit[F]", fit._presenter(self.view)), in_full),
+                    f"campaign-{row}",
+                    chapter="Campaigns",
+                )
                 for row, (name, fit) in enumerate(self.fits.items(), 1)
             ),
         ]
@@ -104,16 +109,15 @@ class ManyFits(ReachPresenter[CampaignReach[F]]):
     def _campaign(self, one: OneFit[F], in_full: bool) -> list[Block]:
         """Each grouping's first chart and each table's last, which enlarges online, then the tables folded."""
         groups = one.groups()
-        drawn = [section.blocks[0] for section in groups if isinstance(section.blocks[0], Chart)]
+        drawn = [chart for each in groups for chart in [b for b in each.blocks if isinstance(b, Chart)][:1]]
         tables = {section.title: section.blocks[-1] for section in groups}
         for table in one.listed("page" if in_full else "printout"):
-            if table.many == "each" and table.places and one.has(table):
+            if table.many == "each" and table.places and not table.technical and one.has(table):
                 tables[table.name.capitalize()] = shown = one.grouped(table)
-                blocks = table.charts(one.fit, shown.frame, self.view)
+                blocks = table.charts(one.fit, shown.frame, replace(self.view, targets=None))
                 drawn += [block for block in blocks if isinstance(block, Chart)][-1:]
         folded = [replace(each, caption=name, folded=True) for name, each in tables.items() if isinstance(each, Table)]
-        checks = one.show(one.tables["checks"], one.grouped(one.tables["checks"]))
-        return [*one.findings(), *(drawn if in_full else drawn[:1]), *checks, *folded]
+        return [*one.findings(), *(drawn if in_full else drawn[:1]), *folded]
 
     def method(self) -> list[Block]:
         return [*super().method(), Facts([term for table in self.listed("workbook") for term in table.terms])]
@@ -166,4 +170,4 @@ class ManyCampaigns(ManyFits[ReachFit]):
         titles = {method.name: method.title} | {name: method_title(name) for name in ("direct", "random_duplication")}
         columns = [CAMPAIGN, *(column(name, title, Style.SHARE, interval=True) for name, title in titles.items())]
         text = Text(" ".join([_BESIDE_DIRECT, *self.notes(COMPARE)]))
-        return [Section(COMPARE.heading, [text, Table(self.result.each(row), columns)])]
+        return [Section(COMPARE.heading, [text, Table(self.result.each(row), columns)], technical=True)]

@@ -14,6 +14,7 @@ from audiencekit.report.view import EVERYWHERE, View
 if TYPE_CHECKING:
     import polars as pl
 
+    from audiencekit.reach.model.method import Method
     from audiencekit.reach.results.fit import Fit
 
 BEST_OF_SEARCH = 15
@@ -30,10 +31,10 @@ _RATIOS = (
     " online among similar people."
 )
 _UNMATCHED = (
-    "The fitted methods are matched to the official TV reach. The direct count and the figures worked out from it keep"
-    " the panel's own TV reach, so a gap between the two sets is expected."
+    "The fitted methods are matched to the official figures. The direct count and the figures worked out from it keep"
+    " the panel's own reach, so a gap between the two sets is expected."
 )
-_BEFORE_MATCHING = "These segments are from before TV reach was matched to the official figure."
+_BEFORE_MATCHING = "These segments are from before the estimate was matched to the official figures or scaled."
 _TIMES = column("gain", "Times as many", Style.HUNDREDTHS)
 
 
@@ -64,6 +65,24 @@ def verdicts(checks: "pl.DataFrame") -> Verdicts:
             text += f" 95% interval {row['low']:.2f} to {row['high']:.2f}."
         found.append((f"Assumption {number}: {row['check']}", row["grade"], text))
     return Verdicts(found)
+
+
+def for_clients(checks: "pl.DataFrame", method: "Method") -> "pl.DataFrame":
+    """A check that fails is "allowed for" unless the method relies on it."""
+    import polars as pl
+
+    kind = pl.when(pl.col("check").str.ends_with(" are independent")).then(pl.lit("independence"))
+    relied_on = kind.otherwise(pl.lit("agreement")).is_in(list(method.relies_on))
+    allowed = (pl.col("grade") == "fail") & pl.col("estimate").is_not_null() & ~relied_on
+    return checks.with_columns(grade=pl.when(allowed).then(pl.lit("allowed for")).otherwise("grade"))
+
+
+def doubts(fit: "Fit") -> list[str]:
+    """The failed checks that the estimate does not allow for."""
+    if not fit.method.relies_on:
+        return []
+    failed = for_clients(fit.diagnostics.checks, fit.method).filter(grade="fail")["check"]
+    return [f"These figures may be biased: the method assumes that {each}, and the data say not." for each in failed]
 
 
 def _grades(campaigns: object, table: Table) -> Iterator[Block]:
@@ -101,11 +120,12 @@ COMPARE = ReachTable(
     "Incremental reach by each method, beside the direct count",
     [column("method", words=method_title), column("incremental", interval=True), column("assumption")],
     takes=GROUPED,
-    many="asked",  # refitting the other methods costs far more than the run itself
+    many="asked",
+    costly=True,  # refitting the other methods costs far more than the run itself
     title="Methods side by side",
     introduction="The direct count assumes nothing, and is the noisiest in small groups. The other methods trade some"
     " risk of bias for precision.",
-    notes=lambda fit: [_UNMATCHED] if fit.official.reach else [],
+    notes=lambda fit: [_UNMATCHED] if fit.official.matched or fit.scenario else [],
     show=_with_own_title,
     charts=_method_charts,
 )
@@ -117,7 +137,8 @@ SEGMENTS = ReachTable(
     available=_is_deir,
     places=EVERYWHERE,
     title="DEIR's weights and segments",
-    notes=lambda fit: [_BEFORE_MATCHING] if fit.official.reach else [],
+    technical=True,
+    notes=lambda fit: [_BEFORE_MATCHING] if fit.official.matched or fit.scenario else [],
     show=lambda fit, table: _with_weights({"": fit}, table),
     show_many=_with_weights,
     charts=lambda fit, frame, view: [charts.weights(fit.cross_validation, fit.weights), Text(_SIMPLEX)],
@@ -141,6 +162,7 @@ CHECKS = ReachTable(
     places=EVERYWHERE,
     many="together",
     title="Assumptions",
+    technical=True,
     introduction="Borrowing from a second source can rest on two assumptions. A ratio of 1 means that one"
     " holds exactly.",
     notes=lambda fit: [fit.method.reliance],
@@ -155,5 +177,6 @@ GAIN = ReachTable(
     available=lambda fit: fit.settings.intervals,
     many="asked",
     title="Precision gained",
+    technical=True,
     introduction="How many panelists a direct count would need to be as precise, for everyone and for a typical group.",
 )

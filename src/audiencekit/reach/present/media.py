@@ -2,29 +2,39 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 import polars as pl
 
-from audiencekit.display.blocks import Block, Finding, Section, Table, Text, Tiles
+from audiencekit.display.blocks import Block, Column, Section, Table, Text, Tiles
 from audiencekit.display.charts import Chart
-from audiencekit.display.styles import Style, in_words, share_decimals
-from audiencekit.reach.present import media_charts
+from audiencekit.display.styles import Style, in_words
+from audiencekit.errors import InputError
+from audiencekit.reach.present import findings, media_charts
 from audiencekit.reach.present.campaign import OneFit
 from audiencekit.reach.present.campaigns import ManyFits
-from audiencekit.reach.present.media_tables import folded, media_tables
-from audiencekit.reach.present.presenter import EVERYONE
+from audiencekit.reach.present.findings import points, with_and
+from audiencekit.reach.present.media_tables import media_tables
 from audiencekit.reach.present.wording import BRACKETS, CAMPAIGN, MEDIA_TERMS, column, own_title
+from audiencekit.reach.results.fit import Fit
 from audiencekit.reach.results.media_reach import MediaReach
 from audiencekit.report.view import View
 
 
-def points(share: float) -> str:
-    return f"{100 * share:.{share_decimals([share])}f}"
-
-
-def with_and(names: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+def _side_by_side(table: pl.DataFrame, labels: list[Column], fit: Fit) -> Table:
+    """A row for each group or campaign, with its net reach and what each medium added."""
+    # By place, since a medium may have the name of a column.
+    added = {f"added{place}": medium for place, medium in enumerate(fit.media)}
+    wide = table.group_by([each.name for each in labels], maintain_order=True).agg(
+        pl.col("^net(_people)?(_low|_high)?$", "panelists").last(),
+        pl.col("flag").max(),
+        **{name: pl.col("incremental").filter(pl.col("medium") == each).first() for name, each in added.items()},
+    )
+    headings = [own_title(fit.media[0]), *(f"+ {own_title(medium)}" for medium in fit.media[1:])]
+    parts = [column(name, heading, Style.SHARE) for name, heading in zip(added, headings, strict=True)]
+    figures = [column("net", interval=True), column("net_people", "People"), *parts, column("flag")]
+    return Table(wide, [*labels, *figures], "Each medium's column is what it added to those before it.")
 
 
 class OneInMedia(OneFit[MediaReach]):
@@ -35,37 +45,49 @@ class OneInMedia(OneFit[MediaReach]):
         super().__init__(result, view)
 
     @cached_property
-    def everyone(self) -> Table:
-        return self.grouped(self.main, EVERYONE, BRACKETS if self.fit.settings.intervals else "")
+    def lead(self) -> Table:
+        return self.headline(self.main, BRACKETS if self.fit.settings.intervals else "")
+
+    @cached_property
+    def overall(self) -> float:
+        """Everyone's net reach."""
+        return float(self.result.table()["net"][-1])
 
     @property
     def whole(self) -> dict[str, Any]:
         """The last medium's row, whose net reach is the campaign's."""
-        return self.everyone.frame.row(-1, named=True)
+        return self.lead.frame.row(-1, named=True)
 
     def name(self) -> str:
         return super().name() or with_and([*map(own_title, self.fit.media)])
 
     def findings(self) -> list[Block]:
-        whole, (first, *later) = self.whole, self.everyone.frame.rows(named=True)
-        finding = f"The campaign reached {points(whole['net'])}%"
+        whole, (first, *later) = self.whole, self.lead.frame.rows(named=True)
+        if whole["net"] is None:
+            raise InputError(f'The target "{self.target}" has nobody in it, so it cannot lead. Put another first.')
+        verb = "The what-if would reach" if self.fit.scenario else "The campaign reached"
+        finding = f"{verb} {points(whole['net'])}% of {self.audience()}"
         if "net_people" in whole:
             finding += f", about {in_words(whole['net_people'], 3)} people"
+        text = ""
         if whole["net_low"] is not None:
-            finding += f", 95% interval {points(whole['net_low'])}% to {points(whole['net_high'])}%"
-        text = f"{own_title(first['medium'])} reached {points(first['reach'])}%."
+            text = f"The 95% interval is {points(whole['net_low'])}% to {points(whole['net_high'])}%. "
+        text += f"{own_title(first['medium'])} reached {points(first['reach'])}%."
         if added := [f"{own_title(row['medium'])} added {points(row['incremental'])}" for row in later]:
             added[0] += " points"
             text += f" Then {with_and(added)}."
-        text += f" The panel has {whole['panelists']:,} people."
-        text += f" Treat this with care ({first['flag']})." if first["flag"] else ""
-        return [Finding(f"{finding}."), Text(" ".join([text, *self.window()]))]
+        text += f" The panel has {whole['panelists']:,} {'such ' * bool(self.target)}people."
+        text += f" Of the whole population, the campaign reached {points(self.overall)}%." * bool(self.target)
+        return [self.dated(finding), Text(text), *self.cautions(first["flag"])]
+
+    def spread(self, rows: pl.DataFrame, labels: list[str]) -> list[Block]:
+        return findings.spread(media_charts.nets(rows), labels, "net", "the campaign reached", "%")
 
     def digest(self) -> list[Block]:
-        return [*self.findings(), self.everyone]
+        return [*self.findings(), self.lead]
 
     def summary(self) -> list[Block]:
-        rows, net = self.everyone.frame, self.whole["net"]
+        rows, net = self.lead.frame, self.whole["net"]
         once, population = float(rows["unique"].sum()), self.whole.get("population")
         shares = {"Net reach": net, "One medium only": once, "Two or more": net - once, "Not reached": 1 - net}
         tiles = [
@@ -73,21 +95,22 @@ class OneInMedia(OneFit[MediaReach]):
             for name, share in shares.items()
             if len(rows) > 1 or "reach" in name
         ]
-        official = [*map(own_title, self.fit.official.reach)]
-        notes = [Text(f"The reach of {with_and(official)} is set to the official figure.")] if official else []
         drawn = [media_charts.stacked(rows, []), media_charts.unique(rows)] if len(rows) > 1 else []
-        return [*self.findings(), *notes, Tiles(tiles), *drawn, self.everyone]
+        return [*self.findings(), Tiles(tiles), *drawn, self.lead]
 
     def groups(self) -> list[Section]:
-        """A row for each medium soon buries the charts."""
-        return [
-            replace(each, blocks=[*each.blocks[:-1], *folded(self.fit, table)]) if each.blocks[1:] else each
-            for each in super().groups()
-            if isinstance(table := each.blocks[-1], Table)
-        ]
+        """With a row for each group. A row for each medium too would bury the charts, so that table is folded."""
+        sections = []
+        for section in super().groups():
+            *blocks, table = section.blocks
+            assert isinstance(table, Table)
+            labels = list(takewhile(lambda each: each.name != "medium", table.columns))
+            whole = replace(table, caption="Each medium's figures", folded=True)
+            sections.append(replace(section, blocks=[*blocks, _side_by_side(table.frame, labels, self.fit), whole]))
+        return sections
 
     def charts(self, rows: pl.DataFrame, labels: list[str]) -> list[Block]:
-        return [media_charts.stacked(rows, labels), media_charts.net(rows, labels, self.whole["net"])]
+        return [media_charts.stacked(rows, labels), media_charts.net(rows, labels, self.overall)]
 
 
 class ManyInMedia(ManyFits[MediaReach]):
@@ -98,22 +121,11 @@ class ManyInMedia(ManyFits[MediaReach]):
         super().__init__(result, view)
 
     def overview(self) -> tuple[str, Table]:
-        table, media = self.for_readers(self.rows(self.main)), self.fit.media
-        # By place, since a medium may have the name of a column.
-        added = {f"added{place}": medium for place, medium in enumerate(media)}
-        wide = table.group_by("campaign", maintain_order=True).agg(
-            pl.col("^net.*$", "panelists").last(),
-            pl.col("flag").max(),
-            **{name: pl.col("incremental").filter(pl.col("medium") == each).first() for name, each in added.items()},
-        )
-        ranked = wide.drop_nulls("net").sort("net", "campaign").select("net", "campaign")
+        table = _side_by_side(self.for_readers(self.rows(self.main)), [CAMPAIGN], self.fit)
+        ranked = table.frame.drop_nulls("net").sort("net", "campaign").select("net", "campaign")
         least, most = (f'{points(net)}% ("{name}")' for net, name in (ranked.row(0), ranked.row(-1)))
         text = f"Across {len(ranked):,} campaigns, net reach ran from {least} to {most}."
-        headings = [own_title(media[0]), *(f"+ {own_title(medium)}" for medium in media[1:])]
-        parts = [column(name, heading, Style.SHARE) for name, heading in zip(added, headings, strict=True)]
-        figures = [column("net", interval=True), column("net_people", "People"), *parts, column("flag")]
-        caption = "Each medium's column is what it added to those before it."
-        return text if len(ranked) > 1 else f"Net reach was {most}.", Table(wide, [CAMPAIGN, *figures], caption)
+        return text if len(ranked) > 1 else f"Net reach was {most}.", table
 
     def charts(self) -> list[Chart]:
         fitted = self.rows(self.main).drop_nulls("net")

@@ -52,9 +52,15 @@ def unique(table: "pl.DataFrame", labels: Sequence[str] = ()) -> Chart:
     return Bars("Each medium's reach", places, parts, "Share reached")
 
 
-def net(table: "pl.DataFrame", labels: Sequence[str], everyone: float | None = None) -> Chart:
+def nets(table: "pl.DataFrame") -> "pl.DataFrame":
+    """The last medium's rows, with only the flags that bear on net reach."""
     rows = table.filter(medium=table["medium"][-1])
-    flagged = ~rows["flag"].is_in(["", "mostly model: few incremental panelists"])
+    return rows.with_columns(rows["flag"].replace("mostly model: few incremental panelists", ""))
+
+
+def net(table: "pl.DataFrame", labels: Sequence[str], everyone: float | None = None) -> Chart:
+    rows = nets(table)
+    flagged = rows["flag"] != ""
     series = [
         Series.of(name, rows, "net", ink.INK, "s", where=where, hollow=where is flagged)
         for name, where in (("Estimate", ~flagged), ("Flagged", flagged))

@@ -27,6 +27,11 @@ def folded(result: object, table: Table) -> list[Block]:
     return [replace(table, caption=table.caption or "The figures", folded=True) if long else table]
 
 
+def _costs(fit: Fit, table: Table) -> list[Block]:
+    """The first medium's incremental reach is all of its reach."""
+    return [replace(table, frame=table.frame.remove(medium=fit.media[0], figure="incremental"))]
+
+
 def _yes_or_no(fit: Fit) -> list[str]:
     note = "{} is left out, and so is any net figure that includes it: no panelist has more than one exposure to it."
     media = zip(fit.media, fit.campaign.exposures, strict=True)
@@ -96,7 +101,7 @@ _CHANGES: dict[str, dict[str, Any]] = {
     },
     "cost": {
         "columns": [MEDIUM, column("figure", "Set against", words=sentence), *TABLES["cost"].columns[1:]],
-        "show": lambda fit, table: [table],
+        "show": _costs,
     },
     "difference": {"columns": [MEDIUM, column("figure", words=sentence), *TABLES["difference"].columns[1:]]},
 }

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from audiencekit.display.blocks import Block, Table, Text
 from audiencekit.display.styles import Style, in_words
-from audiencekit.reach.present import charts
+from audiencekit.reach.present import charts, findings
 from audiencekit.reach.present.table import GROUPED, ReachTable
 from audiencekit.reach.present.wording import column, medium_title
 from audiencekit.report.view import EVERYWHERE
@@ -37,13 +37,16 @@ def _is_dated(fit: "ReachFit") -> bool:
 
 
 def _with_same_on_tv(fit: "ReachFit", table: Table) -> Iterator[Block]:
+    def money(amount: float) -> str:
+        return table.currency + in_words(amount)
+
     yield table
     is_everyone = table.columns[0].name == "reach"
     for row in table.frame.filter(is_everyone, reach="incremental on tv").drop_nulls("spend").iter_rows(named=True):
-        text = f"By extrapolation, the same extra reach would have cost about {in_words(row['spend'])} on TV"
+        text = f"By extrapolation, the same extra reach would have cost about {money(row['spend'])} on TV"
         if row["spend_low"] is not None:
-            high = "or more" if row["spend_high"] is None else f"to {in_words(row['spend_high'])}"
-            text += f", 95% interval {in_words(row['spend_low'])} {high}"
+            high = "or more" if row["spend_high"] is None else f"to {money(row['spend_high'])}"
+            text += f", 95% interval {money(row['spend_low'])} {high}"
         yield Text(f"{text}.")
 
 
@@ -57,6 +60,7 @@ FREQUENCY = ReachTable(
         column("flag"),
     ],
     takes=(*GROUPED, "up_to"),
+    finding=findings.frequency,
     available=_has_frequency,
     notes=_yes_or_no,
     charts=lambda fit, frame, view: [charts.frequency(frame, tv=tv) for tv in _scales(fit)],
@@ -72,6 +76,7 @@ DELIVERY = ReachTable(
         column("medium", words=medium_title),
         *column.each("impressions grps average_frequency on_target_share flag", interval=True),
     ],
+    finding=findings.delivery,
     takes=GROUPED,
     available=_has_frequency,
     notes=_yes_or_no,
@@ -88,6 +93,7 @@ BUILD_UP = ReachTable(
     column.each("week_ending tv online net incremental flag", interval=True),
     takes=GROUPED,
     available=_is_dated,
+    finding=findings.build_up,
     introduction="Cumulative reach at the end of each week. Incremental reach can fall, as TV reaches people whom"
     " online reached first.",
     charts=lambda fit, frame, view: [charts.build_up(frame, tv=tv) for tv in (True, False)],
@@ -107,5 +113,6 @@ COST = ReachTable(
     many="together",
     introduction="The whole spend is set against each row's reach. Amounts are in the currency in which spend was"
     " given.",
+    finding=findings.cost,
     show=_with_same_on_tv,
 )

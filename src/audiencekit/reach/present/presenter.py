@@ -6,14 +6,18 @@ from typing import Any
 
 import polars as pl
 
-from audiencekit.display.blocks import Block, Column, Facts, Section, Sheet, Table, Text
+from audiencekit.display.blocks import Block, Caution, Column, Facts, Finding, Report, Section, Sheet, Table, Text
+from audiencekit.display.charts import Chart
 from audiencekit.display.styles import day, share_decimals
 from audiencekit.errors import InputError
-from audiencekit.reach.present import wording
-from audiencekit.reach.present.table import Grouping, ReachTable, asked_groupings, groupings
+from audiencekit.reach.present import evidence, wording
+from audiencekit.reach.present.findings import among
+from audiencekit.reach.present.scenarios import provisos
+from audiencekit.reach.present.table import Grouping, ReachTable, asked_groupings, bought, groupings
 from audiencekit.reach.present.tables import TABLES
 from audiencekit.reach.results.fit import Fit
 from audiencekit.report.result import INTERVALS, Presenter, R
+from audiencekit.report.view import Place
 
 EVERYONE = Grouping()
 _PEOPLE = pl.selectors.matches("^(population|.*_people|impressions|per_thousand.*)(_low|_high)?$")
@@ -36,6 +40,7 @@ class ReachPresenter(Presenter[R, ReachTable]):
     title, column, tables = "Incremental reach", wording.column, TABLES
     terms = wording.TERMS
     leading: Sequence[Column] = ()  # before the groups' labels
+    for_clients = False  # an analyst's terminal has the checks' own grades
 
     @property
     def fits(self) -> Mapping[str, Fit]:
@@ -58,13 +63,27 @@ class ReachPresenter(Presenter[R, ReachTable]):
     def notes(self, table: ReachTable) -> list[str]:
         return attributed({name: table.notes(fit) for name, fit in self.fits.items()})
 
+    def listed(self, place: Place) -> list[ReachTable]:
+        return [table for table in super().listed(place) if table is self.asked or not table.costly]
+
+    def doubts(self) -> list[Block]:
+        return list(map(Caution, attributed({name: evidence.doubts(fit) for name, fit in self.fits.items()})))
+
+    def report(self) -> Report:
+        self.for_clients = True
+        return super().report()
+
     def rows(self, table: ReachTable, grouping: Grouping = EVERYONE) -> pl.DataFrame:
+        if table.whole:
+            return super().frame(table)
         given = {"breakdowns": grouping.by, "targets": grouping.targets}
         options = {name: given.get(name, getattr(self.view, name)) for name in table.takes}
         return self.compute(table, **{"by" if name == "breakdowns" else name: value for name, value in options.items()})
 
     def wanted(self, table: ReachTable) -> list[Grouping]:
         """The groups of a table that is shown alone."""
+        if table.whole:
+            return [EVERYONE]
         breakdowns = self.view.breakdowns if "breakdowns" in table.takes else ()
         return [Grouping(by, self.view.targets if "targets" in table.takes else None) for by in breakdowns or [()]]
 
@@ -86,34 +105,60 @@ class ReachPresenter(Presenter[R, ReachTable]):
 
     def grouped(self, table: ReachTable, grouping: Grouping = EVERYONE, caption: str = "") -> Table:
         frame, groups = self.for_readers(self.rows(table, grouping)), grouping.labels(self.fit)
+        if table.name == "checks" and self.for_clients:
+            frame = evidence.for_clients(frame, self.fit.method)
         labels = [*self.leading, *(Column(name, "Target" if name == "target" else name) for name in groups)]
         figures = table.columns or self.column.whole(frame.drop("campaign", *groups, strict=False).columns)
         # Everyone is always wholly on target.
         columns = [*labels, *(each for each in figures if groups or each.name != "on_target_share")]
         return Table(frame, columns, caption, currency=self.view.look.currency)
 
+    @property
+    def target(self) -> str:
+        """The name of the target that the headline is about, if it is about one."""
+        return str(self.fit.groups(*lead).labels["target"][0]) if (lead := bought(self.view)).targets else ""
+
+    def headline(self, table: ReachTable, caption: str = "") -> Table:
+        """The bought target's rows, laid out as everyone's are."""
+        if not self.target:
+            return self.grouped(table, EVERYONE, caption)
+        shown = self.grouped(table, bought(self.view), f"For {self.target}. {caption}".strip())
+        columns = [each for each in shown.columns if each.name != "target"]
+        return replace(shown, frame=shown.frame.drop("target"), columns=columns)
+
     def section(self, table: ReachTable, *, charts: bool = False) -> Section:
-        """With `charts` it is for a page: everyone's figures, then the targets' and any breakdowns asked of it."""
+        """With `charts` it is for a report: the headline's audience, then the others and any breakdowns asked of it."""
         blocks: list[Block] = [Text(text) for text in (table.introduction, *self.notes(table)) if text]
         if charts and "page" in table.places:
-            everyone = self.grouped(table)
-            drawn = list(table.charts(self.result, everyone.frame, self.view))
-            blocks += [*drawn, *self.show(table, everyone)]
-            for each in asked_groupings(self.view) if "breakdowns" in table.takes else ():
-                if table is self.asked or not each.by:
-                    blocks.append(replace(self.grouped(table, each, each.title(self.fit)), folded=bool(drawn)))
+            target = self.target if "targets" in table.takes and not table.costly else ""
+            lead = self.headline(table) if target else self.grouped(table)
+            drawn = list(table.charts(self.result, lead.frame, self.view))
+            found = [Finding(among(target, text)) for text in [table.finding(self.result, lead)] if text]
+            if target:
+                drawn = [
+                    replace(each, title=f"{each.title}: {target}") if isinstance(each, Chart) else each
+                    for each in drawn
+                ]
+            blocks = [*found, *blocks, *drawn, *self.show(table, lead)]
+            for each in [EVERYONE] * bool(target) + asked_groupings(self.view) if "breakdowns" in table.takes else ():
+                is_lead = bool(target) and not each.by and each.targets and len(self.fit.groups(*each)) == 1
+                if (table is self.asked or not each.by) and not is_lead:
+                    folded = bool(drawn) and table is not self.asked
+                    blocks.append(replace(self.grouped(table, each, each.title(self.fit)), folded=folded))
         else:
             for each in self.wanted(table) if table is self.asked else [EVERYONE]:
                 blocks += self.show(table, self.grouped(table, each))
-        return Section(table.heading, [*blocks, Facts(table.terms)] if table.terms else blocks)
+        return self.placed(table, [*blocks, Facts(table.terms)] if table.terms else blocks)
+
+    def opening(self) -> list[Block]:
+        return [self.digest()[0], *map(Text, self.window())]
 
     def printed(self) -> list[Section]:
         """The summary and each group's reach, or else the finding and the one table that was asked for."""
-        digest = self.digest()
         if self.asked is not self.main:
-            return [Section("", [digest[0], *map(Text, self.window())]), self.section(self.asked)]
+            return [Section("", self.opening()), self.section(self.asked)]
         groups = [Section(each.title(self.fit), [self.grouped(self.main, each)]) for each in asked_groupings(self.view)]
-        return [Section("", digest), *groups, *map(self.section, self.listed("printout"))]
+        return [Section("", self.digest()), *groups, *map(self.section, self.listed("printout"))]
 
     def sheets(self) -> list[Sheet]:
         """The main table for each grouping, then each other table for everyone and for the groups asked for."""
@@ -140,7 +185,11 @@ class ReachPresenter(Presenter[R, ReachTable]):
         return f"{day(start)} to {day(end)}" if start and end else ""
 
     def window(self) -> list[str]:
-        return [f"The figures count exposures from {period}."] if (period := self.period()) else []
+        dates = [f"The figures count exposures from {period}."] if (period := self.period()) else []
+        return [*dates, *self.provisos()]
+
+    def provisos(self) -> list[str]:
+        return attributed({name: provisos(fit) for name, fit in self.fits.items()})
 
     def asides(self) -> list[str]:
         return [*self.window(), *self.notes(self.asked)]

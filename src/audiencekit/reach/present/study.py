@@ -112,7 +112,7 @@ def pairs(replicates: pl.DataFrame, campaign: str, method: str, against: str) ->
     # The line of equal errors runs from corner to corner, which gives both axes one scale.
     places, values = zip((0.0, None), *points, (max(*x, *y), None), strict=True)
     series = [Series(f"Error of {method_title(method)}", values, BLUE, "o"), Series("", places, MUTED, line="solid")]
-    return Lines(title, places, series, f"Error of {method_title(against)}", width=3.0)
+    return Lines(title, places, series, f"Error of {method_title(against)}", places_are_shares=True, width=3.0)
 
 
 def errors(summary: pl.DataFrame, campaign: str) -> Chart:

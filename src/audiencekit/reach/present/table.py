@@ -1,6 +1,6 @@
 """What a table of reach must say about itself, and the groups of people that it is shown for."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -25,6 +25,8 @@ class ReachTable(NamedTable):
     compute_many: Callable[..., "pl.DataFrame"] | None = None  # by default, each campaign's rows, stacked
     show_many: Callable[[Any, Table], Iterable[Block]] = lambda campaigns, table: [table]
     terms: Sequence[tuple[str, str]] = ()
+    costly: bool = False  # so that it is left out unless it is asked for
+    whole: bool = False  # `compute` takes the whole result and the view's options, and makes its own groups
 
 
 class Grouping(NamedTuple):
@@ -42,8 +44,16 @@ class Grouping(NamedTuple):
 
 
 def asked_groupings(view: View) -> list[Grouping]:
-    """The targets, then each breakdown within them."""
-    return [Grouping(by, view.targets) for by in (((), *view.breakdowns) if view.targets else view.breakdowns)]
+    """The targets, each breakdown within them, then each breakdown of everyone."""
+    within = [Grouping(by, view.targets) for by in ((), *view.breakdowns) if view.targets]
+    return [*within, *map(Grouping, view.breakdowns)]
+
+
+def bought(view: View) -> Grouping:
+    """Whom the headline is about: the first target, or else everyone."""
+    if isinstance(view.targets, Mapping):
+        return Grouping((), dict([next(iter(view.targets.items()))]))
+    return Grouping((), view.targets if view.targets is None or isinstance(view.targets, str) else view.targets[:1])
 
 
 def groupings(fit: "Fit", view: View) -> list[Grouping]:

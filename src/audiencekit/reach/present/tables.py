@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from audiencekit.display.blocks import Block, Table
+from audiencekit.display.styles import Style
 from audiencekit.errors import InputError
-from audiencekit.reach.present import evidence, media_charts, planning, scenarios, yardstick
-from audiencekit.reach.present.table import GROUPED, ReachTable
+from audiencekit.reach.present import evidence, findings, media_charts, planning, scenarios, yardstick
+from audiencekit.reach.present.table import GROUPED, ReachTable, bought
 from audiencekit.reach.present.wording import column, combination_title, figure_title
 from audiencekit.report.view import Breakdown, by_name
 
@@ -27,6 +28,12 @@ def _between_campaigns(result: "CampaignReach[ReachFit]", by: Breakdown, targets
     if len(campaigns := [*result.fits, *result.failures]) != 2:
         raise InputError(f"A difference needs two campaigns, not {len(campaigns)}. Choose them with --campaign.")
     return result.difference(campaigns[0], campaigns[1], by, targets=targets)
+
+
+def _dashboard(result: Any, **options: Any) -> "pl.DataFrame":
+    from audiencekit.reach.results.dashboard import dashboard
+
+    return dashboard(result, **options)
 
 
 def _with_sides(result: object, table: Table) -> list[Block]:
@@ -54,7 +61,8 @@ OVERLAPS = ReachTable(
     takes=GROUPED,
     places=(),
     introduction="Everyone who was reached is in just one combination. Those under 0.1% are not listed.",
-    charts=lambda fit, frame, view: [media_charts.overlap(fit)],
+    charts=lambda fit, frame, view: [media_charts.overlap(fit, bought(view).targets)],
+    finding=findings.overlaps,
 )
 DIFFERENCE = ReachTable(
     "difference",
@@ -67,6 +75,20 @@ DIFFERENCE = ReachTable(
     introduction="The first less the second, in points. An interval that leaves out 0 shows a credible difference.",
     show=_with_sides,
     show_many=_with_sides,
+)
+DASHBOARD = ReachTable(
+    "dashboard",
+    "Every figure, in one long table",
+    [
+        *column.each("window breakdown", spare=True),
+        *column.each("group medium measure"),
+        *(column(name, style=Style.NUMBER, spare=name != "value") for name in ("value", "low", "high")),
+        column("flag"),
+    ],
+    compute=_dashboard,
+    takes=(*GROUPED, "up_to"),
+    places=(),
+    whole=True,
 )
 TABLES = by_name(
     REACH,
@@ -86,4 +108,5 @@ TABLES = by_name(
     scenarios.WHAT_IF,
     yardstick.YARDSTICK,
     DIFFERENCE,
+    DASHBOARD,
 )

@@ -79,7 +79,7 @@ def medium_title(name: str) -> str:
 
 def own_title(medium: str) -> str:
     """A medium that the user named is shown as typed."""
-    return "TV" if medium == "tv" else medium
+    return _MEDIA[medium] if medium in ("tv", "combined") else medium
 
 
 def combination_title(name: str) -> str:

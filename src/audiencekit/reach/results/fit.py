@@ -12,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from audiencekit.errors import InputError
+from audiencekit.progress import track
 from audiencekit.reach.adjust.official import Official
 from audiencekit.reach.adjust.scaling import Measured, Scaling
 from audiencekit.reach.adjust.what_if import scenario
@@ -309,4 +310,5 @@ class Fit(Result, ABC):
             other = self.of(self.campaign, replace(self.settings, method=method), self.official).scaling
             return Tabulator(self.campaign.data, other.times(self.scaling.asked).estimate())
 
-        return {method: fitted(method) for method in (METHODS | {self.method.name: self.method}).values()}
+        methods = (METHODS | {self.method.name: self.method}).values()
+        return {method: fitted(method) for method in track(methods, "Fitting each method", len(methods))}

@@ -76,7 +76,7 @@ def _lines(chart: Lines, easel: Easel) -> Canvas:
     elif dated:
         axes.set_xticks(*_date_ticks(places))
     else:
-        scale(axes.xaxis, percent=chart.shares and at.dtype == float, whole=at.dtype != float)
+        scale(axes.xaxis, percent=chart.places_are_shares, whole=at.dtype != float)
     scale(axes.yaxis, percent=chart.shares)
     size = float(np.clip(230 / len(at), 3, 5.5))
     return canvas.named(chart, [_plot(axes, at, series, size, across=True) for series in chart.series])

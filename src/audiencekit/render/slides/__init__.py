@@ -5,6 +5,7 @@ import datetime as dt
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from pptx.enum.shapes import PP_PLACEHOLDER
@@ -23,7 +24,7 @@ from audiencekit.display.blocks import (
     Verdicts,
     shortened,
 )
-from audiencekit.display.charts import MUTED, Chart
+from audiencekit.display.charts import INK, MUTED, Chart
 from audiencekit.display.styles import printable
 from audiencekit.progress import track
 from audiencekit.render.layout import in_parts
@@ -41,20 +42,22 @@ def write_slides(report: Report, path: Path) -> None:
     story = [Section("Summary", report.summary), *(each for each in report.sections if not each.technical)]
     behind = [pair for section in track(story, "Making slides", len(story)) for pair in deck.section(section)]
     for title, table in behind:
-        deck.table(f"The figures: {title[:1].lower()}{title[1:]}", "Appendix", table)
+        deck.table(f"{title}: the figures", "Appendix", table)
     deck.closing()
     deck.file.save(str(path))
 
 
-def _prose(blocks: Iterable[Block]) -> Iterator[str]:
+def _prose(blocks: Iterable[Block], size: float = 14) -> Iterator[Words]:
     for block in blocks:
         match block:
             case Text(text):
-                yield text
+                yield Words(text, size, CARE if isinstance(block, Caution) else INK)
             case Facts(items):
-                yield from (f"{term.rstrip('.')}{':' * term[-1:].isalnum()} {text}".strip() for term, text in items)
+                yield from (
+                    Words(text, size, term=term and f"{term}{':' * (term[-1] != '?')} ") for term, text in items
+                )
             case Verdicts(items):
-                yield from (f"{subject} ({grade}). {text}" for subject, grade, text in items)
+                yield from (Words(text, size, term=f"{subject} ({grade}). ") for subject, grade, text in items)
             case Table() | Chart() | Tiles():
                 continue
             case _:
@@ -110,7 +113,7 @@ class _Deck:
         for shape in [shape for shape in slide.placeholders if not (shape.has_text_frame and shape.text_frame.text)]:
             shape.element.getparent().remove(shape.element)
 
-    def slide(self, title: str, part: str, notes: Iterable[str] = ()) -> tuple[Any, Box]:
+    def slide(self, title: str, part: str, notes: Iterable[Words] = ()) -> tuple[Any, Box]:
         """A new slide, and the room between its title and its footer."""
         slide, holders = self.file.slides.add_slide(self.layout), theme.kinds(self.layout)
         heading = self._title(slide, title, theme.TITLE_POINTS)
@@ -122,11 +125,15 @@ class _Deck:
             words = (
                 (self.report.look.client, self.report.subject, part) if self.is_plain else (self.report.look.client,)
             )
-            footer.text = printable(" · ".join(filter(None, words)))
+            footer.text = shorten(printable(" · ".join(filter(None, words))), 130, placeholder="…")
+            # LibreOffice sets a footer in its own font unless the slide repeats its place.
+            footer.left, footer.top, footer.width, footer.height = footer.left, footer.top, footer.width, footer.height
         if self.is_plain and (logo := self.report.look.picture):
             width, height = logo.within(1.4, 0.34)
             slide.shapes.add_picture(io.BytesIO(logo.content), *Box(12.05 - width, 6.96, width, height).placed)
-        if (text := "\n".join(map(printable, notes))) and (frame := slide.notes_slide.notes_text_frame) is not None:
+        if (text := "\n".join(printable(each.term + each.text) for each in notes)) and (
+            frame := slide.notes_slide.notes_text_frame
+        ) is not None:
             frame.text = text
         left = min(heading.left, self.width - heading.left - heading.width, 0.08 * self.width)
         top = min(heading.top + heading.height + 0.1, 0.35 * self.height)
@@ -147,7 +154,7 @@ class _Deck:
         notes = list(_prose(blocks))
         if not (charts or tables or tiles):
             if findings or any(isinstance(block, Facts | Verdicts) for block in blocks):
-                self.words(title, section.title, [Words(text, 14) for text in notes[bool(findings) :]])
+                self.words(title, section.title, notes[bool(findings) :])
             return []
         slide, box = self.slide(title, section.title, notes)
         box = self._lead(slide, box, said, tiles)
@@ -190,7 +197,7 @@ class _Deck:
                 write(slide, box._replace(height=room), [caption])
             piece.draw(slide, box.below(room))
 
-    def words(self, title: str, part: str, paragraphs: Sequence[Words], notes: Iterable[str] = ()) -> None:
+    def words(self, title: str, part: str, paragraphs: Sequence[Words], notes: Iterable[Words] = ()) -> None:
         (slide, box), left = self.slide(title, part, notes), list(paragraphs)
         while left:
             shown = [left.pop(0)]
@@ -206,8 +213,10 @@ class _Deck:
         if (rest := len(report.warnings) - MOST_CAUTIONS) > 0:
             warnings.append(Words(f"{rest:,} more warnings are in this slide's notes.", 12, CARE))
         technical = [*(each for each in report.sections if each.technical), *report.record]
-        notes = [line for each in technical if (said := list(_prose(each.blocks))) for line in (each.title, *said)]
-        method = [Words(text, 12) for text in _prose(report.method)]
+        notes = [
+            line for each in technical if (said := list(_prose(each.blocks))) for line in (Words(each.title, 0), *said)
+        ]
+        method = _prose(report.method, 13)
         self.words("How the figures were made", "Appendix", [*method, *warnings], notes)
 
 

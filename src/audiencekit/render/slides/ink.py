@@ -50,12 +50,15 @@ class Words(NamedTuple):
     size: float
     colour: str = INK
     bold: bool = False
+    term: str = ""  # in bold, before the text
 
     def height(self, width: float) -> float:
         letter = self.size * LETTER * (1 if self.bold else 0.92)
-        return lines_in(printable(self.text), width / letter) * self.size * LINE + 0.05
+        return lines_in(printable(self.term + self.text), width / letter) * self.size * LINE + 0.05
 
     def add_to(self, paragraph: Any) -> None:
+        if self.term:
+            self._replace(text=self.term, bold=True, term="").add_to(paragraph)
         run = paragraph.add_run()
         run.text = printable(self.text)
         self.style(run.font)

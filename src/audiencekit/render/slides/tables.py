@@ -48,7 +48,7 @@ class Part:
                     _cell(cell, Words(each.values[number], self.size), left=each.style.is_text)
                 if spanned:
                     text = "95% interval" if number is None else each.bracketed(number)
-                    _cell(next(cells), Words(text, self.size - 2, MUTED), left=True, heading=number is None)
+                    _cell(next(cells), Words(text, max(self.size - 2, 9), MUTED), left=True, heading=number is None)
         if self.notes:
             room = sum(note.height(box.width) for note in self.notes)
             write(slide, Box(box.left, box.top + box.height + 0.08, box.width, room), self.notes)
@@ -87,7 +87,7 @@ def _widths(each: Written, size: float) -> list[float]:
     letters = max(*map(cell_len, each.values), *(1.1 * cell_len(word) for word in heading.split()), len(heading) / 2)
     widths = [(min(letters, WIDEST_LABEL) + 1) * size]
     if any(each.intervals):
-        widths.append(max(max(map(len, each.intervals)) + 1, 8) * (size - 2))
+        widths.append(max(max(map(len, each.intervals)) + 1, 8) * max(size - 2, 9))
     return [width * LETTER + 2 * PAD for width in widths]
 
 
@@ -95,7 +95,7 @@ def _down(columns: list[Written], notes: dict[str, set[int]], box: Box, size: fl
     needed = [_widths(each, size) for each in columns]
     stretch = min(box.width / sum(map(sum, needed)), 2.2)
     rooms = [stretch * widths[0] - 2 * PAD for widths in needed]
-    pairs, spare = list(zip(columns, rooms, strict=True)), {14: 0.14, 12: 0.09}.get(int(size), 0.03)
+    pairs, spare = list(zip(columns, rooms, strict=True)), {14: 0.14, 12: 0.05}.get(int(size), 0.03)
     heading = max(Words(each.column.heading, size - 1, bold=True).height(room) for each, room in pairs)
     heading = max(heading, 2 * size / 60 if any(any(each.intervals) for each in columns) else 0) + 0.06
     count = len(columns[0].values)

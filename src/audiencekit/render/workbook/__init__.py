@@ -19,6 +19,8 @@ from audiencekit.render.workbook.tidy import pack, tidy
 MOST_ROWS = 1_048_575  # Excel's, under a header
 MOST_SHOWN = 200  # rows of a table on a sheet for readers
 MOST_WARNINGS = 3  # on the summary; the method has them all
+_FONT = {"font_name": "Arial", "font_size": 10}  # one that every system has, so that text fits where it was measured
+_OPTIONS = {"in_memory": True, "nan_inf_to_errors": True, "default_format_properties": _FONT}
 _NAME_LETTERS = 31  # in UTF-16, where an emoji takes two
 
 
@@ -27,7 +29,7 @@ def write_workbook(report: Report, path: Path) -> None:
     for section in (section for section in report.sections if not section.technical):
         chapters.setdefault(section.chapter, []).append(section)
     filled = _tabulated(report, [*chapters, "Method", DATA])
-    with Workbook(made := io.BytesIO(), {"in_memory": True, "nan_inf_to_errors": True}) as book:
+    with Workbook(made := io.BytesIO(), _OPTIONS) as book:
         book.set_properties({"title": printable(report.title), "subject": printable(report.subject)})
         form = cache(lambda **properties: book.add_format({"valign": "top"} | properties))
         charts = Charts(book, form)

@@ -9,7 +9,7 @@ from audiencekit.render.native import DASHES, MARKERS, Native, native, paler
 from audiencekit.render.workbook.tidy import write_text
 
 DATA = "Chart data"
-_FONT = {"size": 9, "color": MUTED, "bold": False}
+_FONT = {"name": "Arial", "size": 9, "color": MUTED, "bold": False}
 
 
 class Charts:
@@ -25,7 +25,9 @@ class Charts:
         plan = native(block)
         subtype = {"subtype": "straight_with_markers"} if plan.kind == "scatter" else {}
         chart = self.book.add_chart({"type": plan.kind} | ({"subtype": "stacked"} if plan.stacked else subtype))
-        chart.set_title({"name": self._kept(plan.title)[:3], "name_font": {"size": 11, "color": INK}})
+        chart.set_title(
+            {"name": self._kept(plan.title)[:3], "name_font": _FONT | {"size": 11, "color": INK, "bold": True}}
+        )
         places = self._kept(*plan.places)
         for series in plan.series:
             cells = {"name": self._kept(series.name or " ")[:3], "values": self._kept(*series.values)}

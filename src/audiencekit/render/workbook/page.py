@@ -17,9 +17,10 @@ from audiencekit.render.workbook.cells import CAUTION, EXCEL_1970, GRADES, LINE,
 from audiencekit.render.workbook.charts import Charts
 from audiencekit.render.workbook.tidy import write_text
 
-COLUMNS, WIDTH, PIXELS = 12, 12, 89  # of equal width: in letters, and in pixels
-SCALE, PAGE = 86, 580  # percent, which suits A4 and Letter, and the points that a page then holds
+COLUMNS, WIDTH, PIXELS = 12, 13, 96  # of equal width: in letters, and in pixels
+PAGE = 570  # the points down a page of A4, once the columns fit across it
 MOST_LINES = 18  # of labels in a chart
+_MILLIONS = r"[>=99950000]#,##0,,\m;[>=9995000]0.0,,\m;0.00,,\m"
 TERM = 3  # the columns that a term takes, before what is said of it
 
 
@@ -35,7 +36,7 @@ class Page:
         sheet.set_tab_color(self.look.accent)
         sheet.set_landscape()
         sheet.set_margins(0.5, 0.5, 0.45, 0.6)
-        sheet.set_print_scale(SCALE)
+        sheet.fit_to_pages(1, 0)
         sheet.set_footer("&L&A&R&P")
         logo, subject = self.look.picture, " · ".join(filter(None, (report.prepared_for, report.subject)))
         banner = {"bg_color": self.look.accent, "font_color": self.look.on_accent, "valign": "vcenter", "indent": 1}
@@ -83,7 +84,7 @@ class Page:
     def _block(self, block: Block) -> None:
         match block:
             case Finding(text):
-                self._line([(text, COLUMNS, {"font_size": 13, "bold": True})], keep=True)
+                self._line([(text, COLUMNS, {"font_size": 12, "bold": True})], keep=True)
             case Text(text):
                 self._line([(text, COLUMNS, CAUTION if isinstance(block, Caution) else {})], keep=True)
             case Facts(items):
@@ -134,7 +135,15 @@ class Page:
                 parts.append((each.column.heading, own, side, *_values(table, each)))
                 for span in interval:
                     texts = list(map(each.bracketed, range(len(table.frame))))
-                    parts.append(("95% interval", span, {"font_color": MUTED, "font_size": 9, "indent": 1}, texts, {}))
+                    parts.append(
+                        (
+                            "95% interval",
+                            span,
+                            {"font_color": MUTED, "font_size": 9, "align": "left", "indent": 1},
+                            texts,
+                            {},
+                        )
+                    )
             self._line([(heading, span, head | side) for heading, span, side, _, _ in parts], keep=True)
             for row in range(count := len(table.frame)):
                 rule = {"bottom": 1, "bottom_color": RULE, "valign": "vcenter"}
@@ -148,17 +157,17 @@ class Page:
         """Each value, the columns that it spans and its look. Excel does not fit a row to merged cells."""
         left, height = 0, float(least)
         for value, span, look in cells:
-            form, size = self.form(text_wrap=True, **look), look.get("font_size", 11)
+            form, size = self.form(text_wrap=True, **look), look.get("font_size", 10)
             if span > 1:
                 self.sheet.merge_range(self.row, left, self.row, left + span - 1, "", form)
             if value is None or isinstance(value, str):
                 write_text(self.sheet, self.row, left, text := printable(value or ""), form)
-                letters = (span * (WIDTH + 0.7) - look.get("indent", 0)) * (10.2 if look.get("bold") else 11) / size
-                height = max(height, lines_in(text, letters) * LINE * size / 11 + 3)
+                letters = (span * (WIDTH + 0.7) - look.get("indent", 0)) * (9.4 if look.get("bold") else 10.3) / size
+                height = max(height, lines_in(text, letters) * 1.32 * size + 4)
             else:
                 self.sheet.write_number(self.row, left, value, form)
             left += span
-        self._advance(min(max(height, LINE + 3), 409), keep=keep)
+        self._advance(min(max(height, 17), 409), keep=keep)
 
     def _gap(self, *, keep: bool = False) -> None:
         self._advance(6, keep=keep)
@@ -175,8 +184,8 @@ class Page:
 
 def _rows_for(chart: Chart) -> int:
     if not isinstance(chart, Bars | Ranges):
-        return 14
-    return 6 + max(len(chart.places) * max(lines_in(printable(each), LABEL_LETTERS) for each in chart.places), 5)
+        return 17
+    return 7 + max(len(chart.places) * max(lines_in(printable(each), LABEL_LETTERS) for each in chart.places), 6)
 
 
 def _spans(each: Written) -> list[int]:
@@ -199,7 +208,7 @@ def _values(table: Table, each: Written) -> tuple[Sequence[Any], dict[str, Any]]
     digits = {
         Style.SHARE: f"0{decimals}%",
         Style.POINTS: f"+0{decimals};-0{decimals};0{decimals}",
-        Style.PEOPLE: "0.00,,\\m" if shown.endswith("m") else "#,##0",
+        Style.PEOPLE: _MILLIONS if shown.endswith("m") else "#,##0",
         Style.MONEY: f"{as_literal(table.currency)}#,##0{decimals}",
         Style.NUMBER: f"#,##0{decimals}",
     }.get(each.style) or number_format(each.style, values, "")
