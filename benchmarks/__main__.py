@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 SPEED = ("reach", "norms", "media", "planner", "large_sources", "reading", "readership", "study", "reports")
-ACCURACY = ("coverage", "readership_validity")
+ACCURACY = ("coverage", "descriptions", "readership_validity")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time every feature, on a quiet machine.")
 parser.add_argument("names", nargs="*", help=f"by default {', '.join(SPEED)}; also {', '.join(ACCURACY)}")

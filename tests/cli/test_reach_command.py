@@ -97,7 +97,7 @@ def test_columns_and_units_are_answered_on_the_command_line_or_in_a_file(folder,
     ONLINE.rename({"weight": "web_weight"}).write_csv("online.csv")
     CENSUS.with_columns(pl.col("population") / 1000).write_csv("census.csv")
     answers = ["--column", "weight=Final Wt", "--column", "weight=web_weight", "--units", "thousands"]
-    for given, asked in ((0, '--column weight="Final Wt"'), (2, "--units thousands")):
+    for given, asked in ((0, '--column weight="Final Wt"'), (4, "--units thousands")):
         assert asked in refusal(capsys, *COMMAND, *answers[:given])
     assert_same(saved(*COMMAND, *answers), fit().table())
     (folder / "weekly.toml").write_text(

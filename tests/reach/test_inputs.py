@@ -90,9 +90,9 @@ REFUSED = {
         "weight": "weight",
     },
     'column "weight" has "heavy"': {"online_panel": changed(ONLINE, "weight", 2, "heavy"), "weight": "weight"},
-    'no row for age "65 plus", which 1 panelists in the panel': {"panel": changed(PANEL, "age", 0, "65 plus")},
-    'no row for gender "f", which 1 panelists in the online panel': {"online_panel": changed(ONLINE, "gender", 0, "f")},
-    'the panel has no row for gender "f"': {"online_panel": ONLINE.with_columns(gender=pl.lit("f")), "census": None},
+    'no row for age "retired", which 1 panelists in the panel': {"panel": changed(PANEL, "age", 0, "retired")},
+    'no row for gender "2", which 1 panelists in the online panel': {"online_panel": changed(ONLINE, "gender", 0, "2")},
+    'the panel has no row for gender "2"': {"online_panel": ONLINE.with_columns(gender=pl.lit("2")), "census": None},
     "has no panelists": {"panel": PANEL.clear()},
     "has no people": {"online_panel": ONLINE.clear()},
     "blanks but no 0": {"panel": PANEL.with_columns(pl.col("online").replace(0, None))},
@@ -102,9 +102,8 @@ REFUSED = {
     "not among the demographics": {"ordered": ["income"]},
     "named twice": {"demographics": ["age", "age"]},
     "both column": {"online": "tv", "online_panel": None},
-    "count people twice": {"census": with_total("age")},
     'column "state" has "Total"': {"census": with_total("state")},
-    'column "gender" has "All persons"': {"census": changed(CENSUS, "gender", 3, "All persons")},
+    'no row for age "under 25" with gender "male"': {"census": changed(CENSUS, "gender", 3, "All persons")},
     "give the file as --margins": {"census": changed(CENSUS, "age", 0, None)},
     "For 68%, give 0.68": {"tv_reach": 68},
     'Did you mean "bayes"': {"method": "bays"},
@@ -146,4 +145,9 @@ def test_a_level_misspelt_in_one_census_row_is_refused(typed):
 
 def test_a_real_level_that_the_panel_lacks_is_kept_however_it_is_spelt():
     census = pl.concat([CENSUS, CENSUS.filter(region="west").with_columns(region=pl.lit("midwest"))])
-    assert fit(census=census).table("region").filter(region="midwest")["panelists"].item() == 0
+    table = fit(census=census, unsampled={"region": "midwest"}).table("region")
+    assert table.filter(region="midwest")["panelists"].item() == 0
+
+
+def test_a_total_in_the_census_counts_nobody_twice():
+    assert_same(fit(census=with_total("age")).table("age"), fit().table("age"))

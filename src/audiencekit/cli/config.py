@@ -11,6 +11,8 @@ from audiencekit.errors import InputError, listed, near_match
 # The options that may be TOML tables.
 _MAPPINGS = {"order", "column", "renamed", "final-week", "media", "reach", "spend", "source-log", "source-counts"}
 _MAPPINGS |= {"impressions", "grps", "official-target", "what-if", "what-if-spend", "least-spend", "most-spend"}
+_LEVELS = {"bands", "census-rows", "census_rows", "unsampled"}
+_MAPPINGS |= {"recode", *_LEVELS}
 _MAPPINGS |= {name.replace("-", "_") for name in _MAPPINGS}
 _TABLES = {"panel", "census", "figures", "readings", "currency", "schedule"}  # each of which may be a list of files
 _DRESSED = ("reach", "issues")  # the commands that share the table [look]
@@ -53,6 +55,11 @@ def _as_typed(name: str, value: object, command: str) -> object:
         # Each table is one scenario, so its media stay together.
         each = (_as_typed("spend", one, command) for one in (value if isinstance(value, list) else [value]))
         return [_joined(one, ",") for one in each]
+    # A closing | says that commas are part of the labels.
+    if name == "recode" and isinstance(value, dict) and all(isinstance(own, dict) for own in value.values()):
+        return [f"{key}:{old}={new}|" for key, own in value.items() for old, new in own.items()]
+    if name in _LEVELS and isinstance(value, dict):
+        return [f"{key}={_joined(part, '|')}|" for key, part in value.items()]
     if name in _MAPPINGS and isinstance(value, dict):
         return [f"{key}={_joined(part, '|')}" for key, part in value.items()]
     return value

@@ -1,6 +1,7 @@
 """The options that describe the panels and the census, for the commands that read them."""
 
 import datetime as dt
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,6 +39,14 @@ class PanelOptions:
     """A census given as one-way and two-way margins. Repeat it for more files."""
     weight_cap: float | None = None
     """When raking to margins, the largest weight as a multiple of the mean."""
+    census_rows: list[str] | None = None
+    """The rows of the census to use: year=2025, or area=Wales,Scotland. Repeat it for more columns."""
+    bands: list[str] | None = None
+    """The bands that every file is converted to: age=18-34,35-54,55+. People outside them do not count."""
+    recode: list[str] | None = None
+    """What labels mean in every file: gender:1=male,2=female,9= (where nothing after = is no answer)."""
+    unsampled: list[str] | None = None
+    """Levels of the census that the panel lacks by design, whose reach the model is to guess: region=islands."""
 
     def media(self) -> tuple[str | list[str], str | list[str]]:
         tv, online = names(self.tv) or ["tv"], names(self.online) or ["online"]
@@ -54,11 +63,15 @@ class PanelOptions:
         margins = self.margins and Margins([reading.source(path) for path in self.margins], cap=self.weight_cap)
         return {
             "demographics": names(self.demographics),
-            "ordered": dict.fromkeys(names(self.ordered)) | dict(map(_stated_order, self.order or ())),
+            "ordered": dict.fromkeys(names(self.ordered)) | _lists("--order", self.order, "income=low,middle,high"),
             "census": margins or reading.source(self.census),
             "weight": False if self.weight == "none" else self.weight,
             "household": False if self.household == "none" else self.household,
             "window": (logs.start, logs.end),
+            "bands": _lists("--bands", self.bands, "age=18-34,35-54,55+"),
+            "recode": _recodes(self.recode),
+            "census_rows": _lists("--census-rows", self.census_rows, "year=2025"),
+            "unsampled": _lists("--unsampled", self.unsampled, "region=islands"),
         }
 
 
@@ -146,8 +159,29 @@ def _pairs(option: str, values: list[str] | None, example: str) -> list[tuple[st
     return [(name.strip(), Path(path.strip())) for name, path in pairs]
 
 
-def _stated_order(text: str) -> tuple[str, list[str]]:
-    name, mark, levels = text.partition("=")
-    if not mark:
-        raise InputError(f'--order is "{text}". Write the demographic and its levels, as in income=low,middle,high.')
-    return name.strip(), [level.strip() for level in levels.split("|" if "|" in levels else ",")]
+def _lists(option: str, values: list[str] | None, example: str) -> dict[str, list[str]]:
+    lists: dict[str, list[str]] = {}
+    for text in values or ():
+        name, mark, levels = text.partition("=")
+        if not mark:
+            raise InputError(f'{option} is "{text}". Write a column and its levels, as in {example}.')
+        parts = levels.split("|" if "|" in levels else ",")
+        lists.setdefault(name.strip(), []).extend(part.strip() for part in parts if part.strip())
+    return lists
+
+
+def _recodes(values: list[str] | None) -> dict[str, dict[str, str]]:
+    recodes: dict[str, dict[str, str]] = {}
+    for text in values or ():
+        name, _, pairs = text.partition(":")
+        # A comma starts another pair only if one has ended, since labels can hold commas.
+        for pair in (
+            pairs.split("|") if "|" in pairs else re.findall(r"((?:[^=]+=[^=]*?)|.+)(?:,(?=[^,=]+=)|$)", pairs) or [""]
+        ):
+            old, mark, new = pair.rpartition("=")
+            if not mark and not (pairs.endswith("|") and not pair):
+                raise InputError(
+                    f'--recode is "{text}". Write a demographic and its labels, as in gender:F=female,M=male.'
+                )
+            recodes.setdefault(name.strip(), {}).update({old.strip(): new.strip()} if mark else {})
+    return recodes

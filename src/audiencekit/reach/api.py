@@ -103,6 +103,10 @@ def incremental_reach(
         weight: The column of weights, on any scale. One called "weight" is used unless this is False.
         household: The column of households' IDs. One called "household" is used unless this is False.
         window: The first and last day of the logs to use. Either may be None.
+        bands: The bands that every file is converted to, such as {"age": ["18-34", "35+"]}. Others do not count.
+        recode: What labels mean in every file, such as {"gender": {"1": "male", "2": "female", "9": None}}.
+        census_rows: The rows of the census to use, such as {"year": 2025, "area": ["Wales", "Scotland"]}.
+        unsampled: Levels of the census that the panel lacks by design, whose reach the model is to guess.
         campaign: Which campaign of a log to use. With columns, the name that a report shows.
         method: The estimator's name, or `DeirOptions` for a variant of DEIR.
         intervals: Whether to give 95% intervals.

@@ -9,6 +9,7 @@ from audiencekit.reach.model.campaign import Campaign
 from audiencekit.reach.model.counts import ReachData
 from audiencekit.reach.model.estimate import Estimate
 from audiencekit.reach.model.method import Method
+from audiencekit.reach.model.placed import estimate_placed
 from audiencekit.reach.paper.deir_options import DeirOptions
 from audiencekit.record import Record
 
@@ -50,7 +51,7 @@ class Settings:
         return record + Record(inputs=(read,)) + Record.of_options(norms=read.name, category=self.category)
 
     def estimate(self, data: ReachData) -> Estimate:
-        return self.method.estimate(data, intervals=self.intervals, seed=self.seed)
+        return estimate_placed(self.method, data, intervals=self.intervals, seed=self.seed)
 
     def informed_estimate(self, campaign: Campaign) -> tuple[Estimate, Record]:
         """With the norms, if there are any, and an account of their use."""

@@ -1,4 +1,4 @@
-"""A census of joint cells, and the adjustment of a panel's weights to a population."""
+"""What a panel shows to be wrong with a census, and the adjustment of a panel's weights to a population."""
 
 import math
 from collections.abc import Sequence
@@ -8,88 +8,123 @@ from itertools import compress
 import numpy as np
 
 from audiencekit.errors import InputError, listed
-from audiencekit.reach.inputs.levels import BLANK, Spelt
-from audiencekit.reach.inputs.repeats import parts_of, refuse_double_counting
+from audiencekit.reach.inputs.labels import has_bands, is_age, overlap, spans
+from audiencekit.reach.inputs.levels import Spelt, how_to_band, how_to_recode
+from audiencekit.reach.inputs.published import Census, Rows
+from audiencekit.reach.inputs.repeats import how_to_choose, parts_of
 from audiencekit.reach.inputs.request import Request
+from audiencekit.reach.inputs.roster import numbered_households
+from audiencekit.reach.inputs.scales import BLANK, Cover, Scale
 from audiencekit.reach.model.counts import Cells, Counts, Demographic
 from audiencekit.record import Record
-from audiencekit.stats.arrays import FloatArray, IntArray, ratio, sum_by, unique_rows
+from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray, ratio, sum_by, unique_rows
 from audiencekit.stats.raking import Margin, rake
-from audiencekit.tables import (
-    SMALLEST_PLAIN_POPULATION,
-    Table,
-    TableLike,
-    band_span,
-    level_key,
-    names_everyone,
-    read_table,
-    stray_spellings,
-)
+from audiencekit.tables import SMALLEST_PLAIN_POPULATION, Table, band_span, level_key, sort_levels, stray_spellings
 
 # A census that adds up to no more than this holds shares, percentages or parts per thousand.
 LARGEST_SHARES_TOTAL = 1010
 # In a tiny panel the margins may be unattainable, and raking would then drive some weights to zero.
 WIDEST_ADJUSTMENT = 50.0
-# More of a population than this, in a level that no panelist has, is a total or is not what the panel describes.
-MOST_UNOBSERVED = 0.45
+# A level with no panelist is chance if it should have had so few, and harmless if it is so small a share.
+MOST_MISSED_BY_CHANCE, NEGLIGIBLE, MOST_UNOBSERVED = 7, 0.02, 0.45
+WIDEST_MISMATCH = 0.06  # of the population, in part of a band that the panel does not cover
+CHILDHOOD, OLD_AGE = 15, 75  # ages that run to the second are taken to have no end
 # A sparse census may lack cells that hold a panelist or two. Those that hold this many must be few.
 CROWD, MOST_IN_MISSING_CELLS = 5, 0.005
 
 
 @dataclass(frozen=True)
-class Census:
+class Sample:
+    """The panel, as evidence on a census."""
+
     spelt: Spelt
-    population: FloatArray  # of each row
-    record: Record
+    codes: IntArray
+    covers: Sequence[Cover]
+    weight: FloatArray
+    household: IntArray | None
+
+    def should_have(self, share: float) -> bool:
+        """Whether, with its weights and households, the panel could not miss this share of people by chance."""
+        households = numbered_households(self.household, np.arange(len(self.weight)))
+        weight = sum_by(households, self.weight, int(households.max()) + 1)
+        expected = share * weight.sum() ** 2 / (weight @ weight)
+        return bool(share > MOST_UNOBSERVED or (share > NEGLIGIBLE and expected > MOST_MISSED_BY_CHANCE))
 
 
-def require_units(table: Table, total: float) -> None:
-    if table.units("population") is None and LARGEST_SHARES_TOTAL < total < SMALLEST_PLAIN_POPULATION:
-        table.ask_units("population", f"adds up to {total:,.0f}")
+def require_units(table: Table, total: float, column: str = "population") -> None:
+    if table.units(column) is None and LARGEST_SHARES_TOTAL < total < SMALLEST_PLAIN_POPULATION:
+        table.ask_units(column, f"adds up to {total:,.0f}")
 
 
-def read_census(source: TableLike, request: Request) -> Census:
-    columns = [*request.demographics, "population"]
-    table = read_table(source, "the census", columns, others=True)
-    population, scaled = table.people("population", required=True)
-    if not population.sum():
-        raise InputError(f'{table.name} has no population: its "population" column is empty or all zero.')
-    spelt = Spelt.read(table, request)
-    for name, (texts, index) in spelt.levels.items():
-        if (index == BLANK).any():
-            table.refuse(
-                name,
-                int(index.argmin()),
-                "Every census row needs every demographic. Delete the row if it is a total. "
-                "If the rows are margins, give the file as --margins, or as ak.Margins in Python.",
-            )
-        if len(texts) > 1 and (totals := [place for place, text in enumerate(texts) if names_everyone(text)]):
-            table.refuse(name, int(np.argmax(index == totals[0])), "A total would count people twice. Delete its rows.")
-    people, record = population.to_numpy(), table.record + scaled
-    cells = refuse_double_counting(table, [index for _, index in spelt.levels.values()], people, columns)
-    if cells < len(table):
-        over = f" over {listed(others)}" if (others := [name for name in table.columns if name not in columns]) else ""
-        note = f"{table.name} was summed{over} from {len(table):,} rows to {cells:,} cells, {people.sum():,.0f} in all."
-        record += Record(adjustments=(note,))
-    return Census(spelt, people, record)
-
-
-def check_against_panel(census: Census, demographics: Sequence[Demographic], codes: IntArray, panel: IntArray) -> None:
+def check_against_panel(census: Census, scales: Sequence[Scale], rows: Rows, panel: Sample, request: Request) -> None:
     """The panel shows which of a census's levels are not groups of their own, and which cells it should have."""
-    table = census.spelt.table
-    for place, demographic in enumerate(demographics):
-        level, own = codes[:, place], panel[:, place]
-        panelists = np.bincount(own + 1, minlength=len(demographic.levels) + 1)[1:]
-        people = sum_by(level, census.population, len(panelists))
-        for unseen in np.flatnonzero((panelists == 0) & (people > 0)).tolist():
+    demographics, codes = [scale.demographic for scale in scales], rows.codes
+    for place, (scale, demographic) in enumerate(zip(scales, demographics, strict=True)):
+        level, name = codes[:, place], demographic.name
+        seen = panel.covers[place].share[np.setdiff1d(panel.codes[:, place], BLANK)].sum(0) > 0
+        share = sum_by(level, rows.people, len(seen)) / rows.people.sum()
+        meant = scale.read(request.unsampled.get(name, ()))[0]
+        if (meant < 0).any() or seen[meant[meant < len(seen)]].any():
+            raise InputError(f"unsampled must name levels of {name} that the census has and no panelist does.")
+        unseen, excused = ~seen & (share > 0), np.isin(np.arange(len(seen)), meant)
+        # Neighbouring ages that are all missing are one gap.
+        run = np.cumsum(seen) if sort_levels(demographic.levels) else np.arange(len(seen))
+        for code in np.flatnonzero(unseen).tolist():
             context = unique_rows(np.delete(codes, place, 1))[1]
-            if problem := _doubt(demographic.levels, panelists, unseen, level, context, census.population):
-                table.refuse(
-                    demographic.name, int(np.argmax(level == unseen)), f"No panelist has that level, {problem}"
+            problem = _doubt(demographic.levels, seen, code, level, context, rows.people)
+            gap = share @ (unseen & ~excused & (run == run[code]))
+            if not problem and not excused[code] and panel.should_have(gap):
+                label = demographic.levels[code]
+                problem = (
+                    f"though {gap:.0%} of the census and about {gap * len(panel.codes):,.0f} panelists should. Leave "
+                    f"it out with {how_to_choose(name, 'LEVEL,LEVEL')}; merge it with {how_to_recode(name, label)}; or "
+                    f'let the model guess its reach with --unsampled "{name}={label}" (unsampled= in Python).'
                 )
+            if problem:
+                entry = rows.origin[np.argmax(level == code)]
+                census.refuse(name, int(entry), f"No panelist has that level, {problem}")
+        if name in census.spelt.levels and name not in request.bands:
+            _refuse_other_range(scale, census.spelt.table.name, panel, request)
     if len(unique_rows(codes)[0]) < math.prod(len(demographic.levels) for demographic in demographics):
-        _refuse_missing_cells(table.name, demographics, codes, panel[(panel >= 0).all(1)])
-    require_units(table, census.population.sum())
+        whole = (panel.codes >= 0) & (panel.codes < [len(demographic.levels) for demographic in demographics])
+        _refuse_missing_cells(census.spelt.table.name, demographics, codes, panel.codes[whole.all(1)])
+    require_units(census.spelt.table, census.people.sum(), census.column)
+
+
+def _refuse_other_range(scale: Scale, census: str, panel: Sample, request: Request) -> None:
+    """Bands that are converted must describe the same people: 55-64 does not stand for 55+, either way round."""
+    name = scale.demographic.name
+    labels = panel.spelt.levels[name][0]
+    if {*map(level_key, labels)} <= {*map(level_key, scale.counted)} or not has_bands([*labels, *scale.counted]):
+        return
+    own, theirs = (each[~np.isnan(each[:, 0])] for each in (spans(labels), spans(scale.counted)))
+    if not len(own) or not len(theirs):
+        return
+    if is_age(name):
+        if np.isinf(own.min()) and 0 <= theirs[:, 1].min() <= CHILDHOOD:
+            raise InputError(
+                f"{census} has children, and the youngest band of {panel.spelt.table.name} does not say where it "
+                f"starts. {how_to_band(name)}"
+            )
+        own, theirs = (np.where(each >= OLD_AGE, np.inf, each) for each in (own, theirs))
+        own[:, 0], theirs[:, 0] = own[:, 0].clip(max=OLD_AGE), theirs[:, 0].clip(max=OLD_AGE)
+    if np.sum(own[:, 1] - own[:, 0] > 1) <= 2 < len(own) / 4:  # exact values have gaps by chance
+        own = np.array([[own.min(), own.max()]])
+    edges = np.unique(np.concatenate([own, theirs]).clip(min=max(0, min(own.min(), theirs.min()))))
+    if np.isinf(own.min()) or np.isinf(theirs.min()):
+        edges = edges[edges >= max(own.min(), theirs.min(), 0)]
+    stretches = np.column_stack([edges[:-1], edges[1:]])
+    in_panel, in_census = (np.less(*overlap(stretches, each)).sum(1) > 0 for each in (own, theirs))
+    share = scale.between(*stretches.T) / scale.people.sum()
+    unsampled = np.less(*overlap(stretches, spans(request.unsampled.get(name, ())))).any(1)
+    for (low, high), sampled, counted, part in zip(stretches, in_panel | unsampled, in_census, share, strict=True):
+        if (sampled and not counted) or (not sampled and part > WIDEST_MISMATCH and panel.should_have(part)):
+            has, lacks = (panel.spelt.table.name, census)[:: 1 if sampled else -1]
+            stretch = f"{low:g} and over" if np.isinf(high) else f"{low:g} to {high - 1:g}"
+            raise InputError(
+                f"{has} covers {name} {stretch}, and {lacks} does not. Add what is missing, or say who is to count. "
+                + how_to_band(name)
+            )
 
 
 def _refuse_missing_cells(census: str, demographics: Sequence[Demographic], codes: IntArray, whole: IntArray) -> None:
@@ -106,10 +141,10 @@ def _refuse_missing_cells(census: str, demographics: Sequence[Demographic], code
 
 
 def _doubt(
-    levels: Sequence[str], panelists: IntArray, unseen: int, level: IntArray, context: IntArray, people: FloatArray
+    levels: Sequence[str], sampled: BoolArray, unseen: int, level: IntArray, context: IntArray, people: FloatArray
 ) -> str | None:
     """Why a level that the panel lacks is not just a rare one."""
-    name, seen = levels[unseen], list(compress(levels, panelists))
+    name, seen = levels[unseen], list(compress(levels, sampled))
     for other in seen:
         if (one := band_span(name)) and (two := band_span(other)) and one[0] < two[1] and two[0] < one[1]:
             return f'and it overlaps "{other}", so people would count twice. Keep bands that do not overlap.'
@@ -118,8 +153,6 @@ def _doubt(
             return f'and the same row for "{other}" is missing. Use one spelling.'
     if parts := parts_of(level, context, people, unseen):
         return f"and it is the sum of {listed(levels[part] for part in parts)}. Delete a total's rows."
-    if (share := people[level == unseen].sum() / people.sum()) > MOST_UNOBSERVED:
-        return f"though it is {share:.0%} of the census. Delete it if it is a total or outside the panel's scope."
     return None
 
 

@@ -1,20 +1,25 @@
 """A census given as margins: reading them, and raking the panel to them."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, replace
+from itertools import combinations, compress, product
 
 import numpy as np
 
 from audiencekit.errors import InputError, listed
 from audiencekit.reach.inputs.census import LARGEST_SHARES_TOTAL, require_units
+from audiencekit.reach.inputs.levels import Spelt
+from audiencekit.reach.inputs.published import chosen_rows
 from audiencekit.reach.inputs.repeats import refuse_double_counting
+from audiencekit.reach.inputs.request import Request
+from audiencekit.reach.inputs.scales import Scale
 from audiencekit.reach.inputs.shapes import Margins, several
 from audiencekit.reach.model.counts import Demographic
 from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray, unique_rows
 from audiencekit.stats.raking import Margin, rake
-from audiencekit.tables import Table, level_key, read_table
+from audiencekit.tables import Table, each_file, level_key, read_table
 
 # Whole percentages can add up to 99 or 101. Anything further apart is a contradiction, not rounding.
 ROUNDING = 0.0105
@@ -31,6 +36,9 @@ class Stated:
     @property
     def total(self) -> float:
         return sum(self.population.values())
+
+    def labels(self, place: int) -> list[str]:
+        return list(dict.fromkeys(row[place] for row in self.population))
 
     def shares(self, names: Sequence[str]) -> dict[tuple[str, ...], float]:
         shares: dict[tuple[str, ...], float] = {}
@@ -78,10 +86,12 @@ def _cap_binds(gap: float, weights: FloatArray, targets: Sequence[Margin]) -> bo
     return gap > 1e-4 and gap > 2 * rake(weights, targets, rounds=500).gap
 
 
-def read_margins(margins: Margins, names: Sequence[str]) -> tuple[list[Stated], Record]:
-    stated, record, tables = [], Record(), []
-    for source in several(margins.tables):
+def read_margins(margins: Margins, request: Request) -> tuple[list[Stated], Record]:
+    """In their own labels, until they are `converted`."""
+    stated, record, tables, names = [], Record(), [], request.demographics
+    for source in each_file(list(several(margins.tables))):
         table = read_table(source, "the margins", ["population"], [*names, "demographic", "level"], others=True)
+        table = chosen_rows(table, request)
         numbers = table.numbers("population", minimum=0, required=True).to_numpy()
         (people, scaled), unused = table.people("population"), 0
         for rows, columns in _split(table, names):
@@ -91,11 +101,13 @@ def read_margins(margins: Margins, names: Sequence[str]) -> tuple[list[Stated], 
             # Percentages and shares may stand beside thousands.
             relative = any(abs(numbers[rows].sum() / whole - 1) <= ROUNDING for whole in (1, 100))
             part, amounts = table.filter(rows), (numbers if relative else people.to_numpy())[rows]
-            levels = [part.levels(column) for column in columns.values()]
-            refuse_double_counting(part, [index for _, index in levels], amounts, [*columns.values(), "population"])
+            found = {name: part.levels(column) for name, column in columns.items()}
+            used = [*columns.values(), "population"]
+            refuse_double_counting(part, [index for _, index in found.values()], amounts, used, census=True)
+            levels = [([*texts, "no answer"], index) for texts, index in Spelt.of(part, found, request).levels.values()]
             population: dict[tuple[str, ...], float] = {}
             for row, amount in enumerate(amounts.tolist()):
-                keys = tuple(level_key(texts[index[row]]) for texts, index in levels)
+                keys = tuple(texts[index[row]] for texts, index in levels)
                 population[keys] = population.get(keys, 0) + amount
             stated.append(Stated(table.name, tuple(columns), population))
             tables.append((table, stated[-1].total))
@@ -108,10 +120,28 @@ def read_margins(margins: Margins, names: Sequence[str]) -> tuple[list[Stated], 
         record += table.record + scaled + Record(dropped=dropped)
     stated.sort(key=lambda margin: (-len(margin.names), margin.names))
     _common_total(stated)
-    _check_overlaps(stated)
     for table, total in tables:
         require_units(table, total)
     return stated, record
+
+
+def converted(stated: Sequence[Stated], scales: Sequence[Scale]) -> list[Stated]:
+    """Margins by the keys of the common levels. A label that fits none is kept, to be refused."""
+    found, by_name = [], {scale.demographic.name: scale for scale in scales}
+    for margin in stated:
+        meanings = []
+        for place, name in enumerate(margin.names):
+            labels, keys = margin.labels(place), [*map(level_key, by_name[name].demographic.levels)]
+            parts = (dict(compress(zip(keys, row, strict=True), row)) for row in by_name[name].parts(labels))
+            meanings.append({label: own or {level_key(label): 1.0} for label, own in zip(labels, parts, strict=True)})
+        population: dict[tuple[str, ...], float] = {}
+        for row, people in margin.population.items():
+            for pieces in product(*(meaning[label].items() for meaning, label in zip(meanings, row, strict=True))):
+                key, shares = zip(*pieces, strict=True)
+                population[key] = population.get(key, 0) + people * math.prod(shares)
+        found.append(replace(margin, population=population))
+    _check_overlaps(found)
+    return found
 
 
 def _split(table: Table, names: Sequence[str]) -> Iterator[tuple[BoolArray, dict[str, str]]]:

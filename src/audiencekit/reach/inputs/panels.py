@@ -6,20 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from audiencekit.errors import InputError, listed
-from audiencekit.reach.inputs.blanks import place_people, place_sums, with_a_place
-from audiencekit.reach.inputs.census import to_population_mix
 from audiencekit.reach.inputs.exposures import Exposures, column_exposures
-from audiencekit.reach.inputs.levels import BLANK, Spelt
+from audiencekit.reach.inputs.levels import Coded, Spelt
 from audiencekit.reach.inputs.logs import ignored
 from audiencekit.reach.inputs.panel_logs import logged_exposures
+from audiencekit.reach.inputs.placings import NEGLIGIBLE, Loose, Placings
 from audiencekit.reach.inputs.population import Population, read_population
+from audiencekit.reach.inputs.repeats import refuse_copies
 from audiencekit.reach.inputs.request import Request
-from audiencekit.reach.inputs.roster import Roster, numbered_households, read_panel_table
+from audiencekit.reach.inputs.roster import Roster, read_panel_table
+from audiencekit.reach.inputs.sets import Sets, find_sets, is_whole, with_a_place
 from audiencekit.reach.inputs.shapes import Counted, Logged, PanelLike, SourceLike, several
 from audiencekit.reach.inputs.source_logs import logged_source
 from audiencekit.reach.inputs.sources import Reduced, counted_source, wide_source
 from audiencekit.reach.model.campaign import Campaign
-from audiencekit.reach.model.counts import Cells, Counts, Panel, ReachData, SourceCounts
+from audiencekit.reach.model.counts import Cells, Panel, SourceCounts
 from audiencekit.reach.model.outcomes import outcome_of
 from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import FloatArray, IntArray, sum_by, unique_rows
@@ -28,22 +29,23 @@ from audiencekit.tables.files import as_source
 from audiencekit.tables.roles import how_to_name
 
 MOST_CELLS = 50_000
-# Losing or guessing about more of a panel than this is worth a warning as well as a count.
+# Losing more of a panel than this is worth a warning as well as a count.
 NOTABLE_SHARE = 0.2
 
 
 @dataclass(frozen=True)
 class Panels:
-    """A row's cell is -1 if it is left out, and len(cells) + k if only the levels in `partial[k]` are known."""
+    """A row's cell is -1 if it is left out, and len(cells) + k if it stands for its source's set k."""
 
     media: tuple[str, ...]
     population: Population
     cells: Cells
-    partial: IntArray
     roster: Roster
+    roster_sets: Sets
     roster_cell: IntArray
     exposures: Exposures
-    sources: Sequence[tuple[Reduced, IntArray]]
+    sources: Sequence[tuple[Reduced, Sets, IntArray]]
+    anonymous: bool  # whether the panel has no IDs to show a repeated row
     record: Record
 
     @property
@@ -59,53 +61,44 @@ class Panels:
         blank, outcome = np.isnan(sum(counts)), outcome_of([count > 0 for count in counts])
         if blank.all():
             raise InputError(f"Nobody in {roster.source} has exposure measured in all of {listed(self.media)}.")
-        cells, cell, weight, record = self.cells, self.roster_cell, roster.weight, self.record + measured.record
-        if cell.max() >= len(cells):
+        if self.anonymous:
+            self._refuse_copies(counts)
+        order = roster.row[:0]
+        if len(self.roster_sets):
             days = [each.first_day[roster.row] for each in measured.exposures if each.first_day is not None]
-            order, cell = (
-                np.lexsort([*days, *counts, weight if roster.household is None else roster.household, weight]),
-                cell.copy(),
-            )
-            kind = np.where(blank, outcomes, outcome)
-            cell[order] = place_people(cells, self.partial, cell[order], kind[order], weight[order])
-        if self.population.weigh:
-            weight, weighed = self.population.weigh(cells.codes[cell], weight)
-            cells, record = replace(cells, population=sum_by(cell, weight, len(cells))), record + weighed
-
-        known = np.flatnonzero(~blank)
-        slot = (cell * outcomes + outcome)[known]
-        # NumPy sorts 16-bit keys by radix, in linear time.
-        person = known[np.argsort(slot.astype(np.min_scalar_type(outcomes * len(cells))), kind="stable")]
-        household = numbered_households(roster.household, person)
-        panel = Panel(len(cells), cell[person], outcome[person], weight[person], household, outcomes)
-        factor, adjusted = to_population_mix(cells, panel.counts(), roster.source)
-        panel = replace(panel, weight=panel.weight * factor[panel.cell])
-
-        record += Record(dropped=Dropped.some(roster.source, blank.sum(), "a blank exposure")) + adjusted
-        further = [self._source_counts(*source, cells, name) for source in self.sources]
-        for source, _ in further:
-            self._refuse_only_the_reached(source, panel)
-        record = sum((own for _, own in further), record) + self._warnings(cells, panel)
-        data = ReachData(cells, panel, self.media, tuple(source for source, _ in further))
+            household = roster.weight if roster.household is None else roster.household
+            order = np.lexsort([*days, *counts, household, roster.weight])
+        further = [self._loose(*source, name) for source in self.sources]
+        panelists = (roster, self.roster_sets, self.roster_cell, np.where(blank, outcomes, outcome), order)
+        placings = Placings(self.media, self.population, self.cells, *panelists, [own for own, _ in further])
+        data, person, adjusted = placings.best()
+        for source in data.sources:
+            self._refuse_only_the_reached(source, data.panel)
+        dropped = Record(dropped=Dropped.some(roster.source, blank.sum(), "a blank exposure"))
+        record = sum((own for _, own in further), self.record + measured.record + dropped + adjusted)
+        record += self._warnings(data.cells, data.panel)
         exposures = tuple(exposure.of(roster.row[person]) for exposure in measured.exposures)
         return Campaign(name, data, person, exposures, measured.period, record)
 
-    def _source_counts(
-        self, source: Reduced, cell: IntArray, cells: Cells, campaign: str | None
-    ) -> tuple[SourceCounts, Record]:
+    def _refuse_copies(self, counts: Sequence[FloatArray]) -> None:
+        if np.gcd.reduce(np.bincount(self.roster_cell)) > 1:
+            columns = [np.unique(column, return_inverse=True)[1] for column in (self.roster.weight, *counts)]
+            kind = unique_rows(np.column_stack([self.roster_cell, *columns]))[1]
+            refuse_copies(self.roster.source, np.bincount(kind), kind[np.argsort(self.roster.row)])
+
+    def _loose(self, source: Reduced, sets: Sets, cell: IntArray, campaign: str | None) -> tuple[Loose, Record]:
         own, name = source.sums(campaign), source.table.name
-        shape = (1 + len(cells) + len(self.partial), 2 ** len(own.media))
+        shape = (1 + len(self.cells) + len(sets), 2 ** len(own.media))
         slot = (cell[own.rows] + 1) * shape[1] + own.outcome
         sums = np.array([sum_by(slot, part, shape[0] * shape[1]).reshape(shape)[1:] for part in own.amounts.T])
         # The count of people is exact, so it says when a difference of weights is only rounding.
         sums = sums.clip(0) * (sums[0] > 0)
-        if not sums[0, : len(cells)].any():
-            raise InputError(
-                f"Nobody in {name} has both exposure and every demographic. Fill them in, or leave it out."
-            )
-        counts = Counts(*(place_sums(cells, self.partial, sums) if len(self.partial) else sums))
-        factor, adjusted = to_population_mix(cells, counts, name)
-        return SourceCounts(name, own.media, counts.scaled(factor)), own.record + adjusted
+        if not sums[0].any():
+            raise InputError(f"Nobody in {name} has exposure measured and is in the population. Leave it out.")
+        # Files of one name, from different folders, must be told apart in the checks.
+        if before := [each for each, *_ in self.sources if each.table.name == name].index(source):
+            name = f"{name} ({before + 1})"
+        return Loose(name, own.media, sets, sums), own.record
 
     def _refuse_only_the_reached(self, source: SourceCounts, panel: Panel) -> None:
         if source.counts.people[:, 0].any():
@@ -153,35 +146,36 @@ def read_panels(panel: PanelLike, sources: Mapping[str, SourceLike], request: Re
     if len(set(files)) < len(files):
         raise InputError("A further source is given twice, which would count its people twice. Give each one once.")
     table = read_panel_table(panel, request)
-    population, roster = read_population(table, request, logged)
     exposures = column_exposures(table, request) if logged is None else logged_exposures(table, logged, request)
-    record = roster.record + exposures.record + population.record + request.record
-    record += _spreading(population, roster.codes, np.ones(len(roster.row)), roster.source)
+    reduced = [_read_source(source, role, request, exposures) for role, source in sources.items()]
+    spellings = [Spelt.read(own.table, request) for own in reduced]
+    population, roster, coded = read_population(table, spellings, request, logged)
+    record = roster.record + exposures.record + population.record + request.record + coded.record
+    rows, usable = [replace(coded, codes=roster.codes)], []
+    record += _sharing(rows[0], np.ones(len(roster.row)), roster.source)
 
-    reduced, rows, usable = [], [population.codes, roster.codes], []
-    for role, source in sources.items():
-        reduced.append(own := _read_source(source, role, request, exposures))
-        spelt = Spelt.read(own.table, request)
-        codes, kept, name = spelt.codes(population.demographics), np.ones(len(own.table), bool), own.table.name
-        record += own.record
-        for reason, left_out in population.left_out(spelt, codes, own.people).items():
+    for source, own, spelt in zip(sources.values(), reduced, spellings, strict=True):
+        coded, kept, name = spelt.coded(population.scales), np.ones(len(own.table), bool), own.table.name
+        record += own.record + coded.record
+        for reason, left_out in population.left_out(spelt, coded, own.people, request.demographics).items():
             record += Record(dropped=Dropped.some(name, own.people @ left_out, reason))
             kept &= ~left_out
         if "weight" in roster.record.options and not isinstance(source, Counted) and not own.table.has("_weight"):
             record += Record(adjustments=(f"{name} has no column of weights, so its people count equally.",))
-        record += _spreading(population, codes[kept], own.people[kept], name)
-        rows.append(codes[kept])
+        rows.append(replace(coded, codes=coded.codes[kept]))
+        record += _sharing(rows[-1], own.people[kept], name)
         usable.append(kept)
     _refuse_idle_options(given, request, record)
 
-    cells, partial, (_, roster_cell, *kept_cells) = _cells(population, rows)
-    source_cells = [np.full(len(kept), -1) for kept in usable]
-    for cell, kept, kept_cell in zip(source_cells, usable, kept_cells, strict=True):
+    cells, (in_roster, *in_sources) = _cells(population, rows)
+    further = []
+    for own, kept, (sets, kept_cell) in zip(reduced, usable, in_sources, strict=True):
+        cell = np.full(len(kept), -1)
         cell[kept] = kept_cell
-    further = list(zip(reduced, source_cells, strict=True))
-    return Panels(
-        tuple(request.media.parts), population, cells, partial, roster, roster_cell, exposures, further, record
-    )
+        further.append((own, sets, cell))
+    anonymous = logged is None and not any(map(table.has, request.optional("person", "id")))
+    media = tuple(request.media.parts)
+    return Panels(media, population, cells, roster, *in_roster, exposures, further, anonymous, record)
 
 
 def _read_source(source: SourceLike, role: str, request: Request, exposures: Exposures) -> Reduced:
@@ -192,38 +186,39 @@ def _read_source(source: SourceLike, role: str, request: Request, exposures: Exp
     return wide_source(source, role, request, exposures.chosen)
 
 
-def _cells(population: Population, rows: Sequence[IntArray]) -> tuple[Cells, IntArray, list[IntArray]]:
-    """The cells that occur in the population's rows and the others, the partly known ones, and each row's place."""
-    codes = np.concatenate(rows)
-    if codes.min() == BLANK:
-        codes = with_a_place(codes, population.codes[population.people > 0])
-        found, place = unique_rows(np.column_stack([(codes == BLANK).any(1), codes + 1]))
-        whole, partial = np.split(found[:, 1:] - 1, [np.count_nonzero(found[:, 0] == 0)])
-    else:
-        (whole, place), partial = unique_rows(codes), codes[:0]
-    if len(whole) > MOST_CELLS:
+def _cells(population: Population, sources: Sequence[Coded]) -> tuple[Cells, list[tuple[Sets, IntArray]]]:
+    """The cells that occur in the population or a source, and for each source its sets and its rows' places."""
+    populated = population.codes[population.people > 0]
+    codes = [with_a_place(own.codes, own.covers, populated) for own in sources]
+    wholes = [is_whole(rows, own.covers) for rows, own in zip(codes, sources, strict=True)]
+    known = [
+        population.codes,
+        *(rows if whole.all() else rows[whole] for rows, whole in zip(codes, wholes, strict=True)),
+    ]
+    found, place = unique_rows(np.concatenate(known))
+    if len(found) > MOST_CELLS:
         raise InputError(
-            f"The demographics make {len(whole):,} cells in the census and panels, and the limit is {MOST_CELLS:,}. "
+            f"The demographics make {len(found):,} cells in the census and panels, and the limit is {MOST_CELLS:,}. "
             "Leave out a demographic, or merge some levels."
         )
-    places = np.split(place, np.cumsum([*map(len, rows)])[:-1])
-    people = sum_by(places[0], population.people, len(whole))
-    return Cells(population.demographics, whole, people, population.in_people), partial, places
+    first, *places = np.split(place, np.cumsum([*map(len, known)])[:-1])
+    cells = Cells(population.demographics, found, sum_by(first, population.people, len(found)), population.in_people)
+    located = []
+    for own, rows, whole, place in zip(sources, codes, wholes, places, strict=True):
+        (sets, own_set), cell = find_sets(rows[~whole], own.covers, cells), np.empty(len(rows), np.int64)
+        cell[whole], cell[~whole] = place, len(cells) + own_set
+        located.append((sets, cell))
+    return cells, located
 
 
-def _spreading(population: Population, codes: IntArray, people: FloatArray, source: str) -> Record:
-    blank = codes == BLANK
-    if not blank.any():
+def _sharing(coded: Coded, people: FloatArray, source: str) -> Record:
+    if not (count := people @ ~is_whole(coded.codes, coded.covers)):
         return Record()
-    names = [each.name for each, some in zip(population.demographics, blank.any(0), strict=True) if some]
-    count = people @ blank.any(1)
     note = (
-        f"{count:,.0f} people in {source} with a blank in {listed(names)} were spread over the levels, "
-        "by their other demographics and their exposure."
+        f"{count:,.0f} people in {source}, with a blank or a wider group, were spread over the levels that fit them, "
+        "by the population and their exposure."
     )
-    if count > NOTABLE_SHARE * people.sum():
-        return Record(warnings=(f"{note} Intervals for those levels take this as known, and are too narrow.",))
-    return Record(adjustments=(note,))
+    return Record(adjustments=(note + " Intervals allow for that." * bool(count > NEGLIGIBLE * people.sum()),))
 
 
 def _refuse_idle_options(given: Sequence[SourceLike], request: Request, record: Record) -> None:

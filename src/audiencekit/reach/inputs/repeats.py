@@ -20,6 +20,7 @@ _OCCASION = re.compile(
 )
 _YEAR = re.compile(r"(?<!\d)(199|20[0-9])\d(?!\d)")
 MOST_LEVELS_SUMMED = 300
+MOST_COPIES, FEWEST_COPIED = 4, 20  # so many distinct rows all come in pairs once in a million files
 MOST_ROWS_A_CELL = 60  # beyond it, a table with nothing to tell its rows apart lists single people
 
 
@@ -53,13 +54,32 @@ def parts_of(level: IntArray, context: IntArray, amounts: FloatArray, suspect: i
     )
 
 
-def refuse_double_counting(table: Table, cell: Sequence[IntArray], people: FloatArray, used: Collection[str]) -> int:
+def refuse_copies(source: str, rows: IntArray, in_order: IntArray | None = None) -> None:
+    """Where no ID tells people apart, a file was pasted twice if every one of its distinct `rows` comes in pairs."""
+    copies = int(np.gcd.reduce(rows))
+    if 2 <= copies <= MOST_COPIES:
+        repeated = in_order is not None and len(in_order) >= 60 and not np.ptp(in_order.reshape(copies, -1), 0).any()
+        if repeated or np.count_nonzero(rows) >= FEWEST_COPIED:
+            raise InputError(
+                f"Every row of {source} is there {'twice' if copies == 2 else f'{copies} times'}, as if it had been "
+                'pasted again. Give one row for each person. If they are all different people, add IDs as "person".'
+            )
+
+
+def how_to_choose(column: str, value: str) -> str:
+    return f'--census-rows "{column}={value}", or census_rows={{"{column}": ...}} in Python'
+
+
+def refuse_double_counting(
+    table: Table, cell: Sequence[IntArray], people: FloatArray, used: Collection[str], *, census: bool = False
+) -> int:
     """Rows of one cell are added up, so the table's other columns must divide its people. Gives the number of cells."""
-    cells, context = unique_rows(np.column_stack(cell) + 1)
+    cells, context = unique_rows(np.column_stack([*cell, np.zeros(len(table), np.int64)]) + 1)
     if len(cells) == len(table):
         return len(cells)
     others = {name: table.levels(name) for name in table.columns if name not in used}
     for name, (texts, index) in others.items():
+        choose = f" Choose with {how_to_choose(name, texts[-1])}." if census and texts else ""
         if len(unique_rows(np.column_stack([context, index + 1]))[0]) == len(cells):
             continue
         dated = "birth" not in words(name) and all(
@@ -67,7 +87,7 @@ def refuse_double_counting(table: Table, cell: Sequence[IntArray], people: Float
         )
         if dated or _OCCASION.fullmatch(words(name)):
             problem = f"The rows for {listed(texts, 4)} would be added up, though they describe the same people."
-            table.refuse(name, int(index.argmax()), f"{problem} Keep those for one {name}.")
+            table.refuse(name, int(index.argmax()), f"{problem} Keep those for one {name}.{choose}")
         totals = [place + 1 for place, text in enumerate(texts) if names_everyone(text)]
         # A total is the largest level, and may be left blank.
         largest = int(sum_by(index + 1, people, len(texts) + 1).argmax())
@@ -75,9 +95,8 @@ def refuse_double_counting(table: Table, cell: Sequence[IntArray], people: Float
             parts = parts_of(index + 1, context, people, largest)
             totals = [largest] if len(parts) == len(np.unique(index)) - 1 else []
         if totals:
-            table.refuse(
-                name, int(np.argmax(index + 1 == totals[0])), "A total would count people twice. Delete its rows."
-            )
+            problem = f"A total would count people twice. Delete its rows.{choose}"
+            table.refuse(name, int(np.argmax(index + 1 == totals[0])), problem)
     rows, kind = unique_rows(np.column_stack([context, *(index + 1 for _, index in others.values())]))
     if len(rows) < len(table) <= MOST_ROWS_A_CELL * len(rows):
         first, again = np.flatnonzero(kind == np.bincount(kind).argmax())[:2]

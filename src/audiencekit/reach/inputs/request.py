@@ -3,16 +3,18 @@
 import datetime as dt
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Required, TypedDict
+from typing import Any, Literal, Required, TypedDict
 
 import polars as pl
 
 from audiencekit.errors import InputError, date_range, listed, near_match
+from audiencekit.reach.inputs.labels import has_bands
 from audiencekit.reach.inputs.shapes import Logged, Margins, several
 from audiencekit.reach.model.outcomes import MOST_MEDIA
 from audiencekit.record import Record
-from audiencekit.tables import Source, TableLike, level_key
+from audiencekit.tables import Source, TableLike, level_key, sort_levels
 from audiencekit.tables.source import answered
+from audiencekit.tables.spelling import as_text
 
 MOST_DEMOGRAPHICS = 10
 STACKED = "Campaign"  # under this very heading, since among exposures many others look like a log's campaign column
@@ -20,6 +22,7 @@ STACKED = "Campaign"  # under this very heading, since among exposures many othe
 Names = str | Sequence[str]
 Ordered = Names | Mapping[str, Sequence[str] | None]
 Days = tuple[dt.date | str | None, dt.date | str | None]
+Recodes = Mapping[str, Mapping[Any, str | None]]
 RoleColumn = str | Literal[False] | None  # named, declined, or found by its heading
 
 
@@ -32,6 +35,10 @@ class PanelOptions(TypedDict, total=False):
     weight: RoleColumn
     household: RoleColumn
     window: Days | None
+    bands: Mapping[str, Sequence[str]] | None
+    recode: Recodes | None
+    census_rows: Mapping[str, object] | None
+    unsampled: Mapping[str, Names] | None
 
 
 @dataclass(frozen=True)
@@ -84,6 +91,10 @@ class Request:
     roles: Mapping[str, str | None]  # those in use, each with its column if the user named it
     start: dt.date | None
     end: dt.date | None
+    bands: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    recodes: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)  # by each old label's key
+    census_rows: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    unsampled: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @classmethod
     def checked(
@@ -99,6 +110,10 @@ class Request:
         weight: RoleColumn = None,
         household: RoleColumn = None,
         window: Days | None = None,
+        bands: Mapping[str, Sequence[str]] | None = None,
+        recode: Recodes | None = None,
+        census_rows: Mapping[str, object] | None = None,
+        unsampled: Mapping[str, Names] | None = None,
     ) -> "Request":
         names = tuple(several(demographics))
         if not 1 <= len(names) <= MOST_DEMOGRAPHICS:
@@ -108,12 +123,7 @@ class Request:
             raise InputError(f'The column "{repeated[0]}" is named twice among demographics, weight and household.')
         by_folded = {name.casefold(): name for name in names}
         stated = ordered if isinstance(ordered, Mapping) else dict.fromkeys(several(ordered or ()))
-        if unknown := [name for name in stated if name.casefold() not in by_folded]:
-            raise InputError(
-                f'"{unknown[0]}" is given as ordered but is not among the demographics: {listed(names)}.'
-                + near_match(unknown[0], names)
-            )
-        orders = {by_folded[name.casefold()]: levels for name, levels in stated.items()}
+        orders = _by_demographic("ordered", stated, names)
         roles: dict[str, str | None] = {}
         taken = {*by_folded, *map(str.casefold, media.names)}
         for role, column in {
@@ -128,7 +138,17 @@ class Request:
             if role.casefold() not in taken and column is not False:
                 roles[role] = column
         chosen = several(campaigns or ())
-        return cls(media, chosen, many, names, orders, census, roles, *date_range("window", window or (None, None)))
+        if (census_rows and census is None) or (unsampled and (census is None or isinstance(census, Margins))):
+            option = "census_rows (--census-rows)" if census_rows else "unsampled (--unsampled)"
+            raise InputError(f"{option} applies only with a census. Leave it out.")
+        start, end = date_range("window", window or (None, None))
+        return cls(
+            *(media, chosen, many, names, orders, census, roles, start, end),
+            {name: _bands(name, own) for name, own in _by_demographic("bands", bands, names).items()},
+            {name: _recodes(name, own) for name, own in _by_demographic("recode", recode, names).items()},
+            {name: _texts(own) for name, own in _mapping("census_rows", census_rows).items()},
+            {name: _texts(own) for name, own in _by_demographic("unsampled", unsampled, names).items()},
+        )
 
     @property
     def has_window(self) -> bool:
@@ -165,10 +185,55 @@ class Request:
             **self.media.options,
             demographics=list(self.demographics),
             ordered=orders or None,
+            bands=_stated(self.bands),
+            recode=[f"{name}: {old}={new or ''}" for name, own in self.recodes.items() for old, new in own.items()]
+            or None,
+            census_rows=_stated(self.census_rows),
+            unsampled=_stated(self.unsampled),
             start=self.start,
             end=self.end,
             weight_cap=self.census.cap if isinstance(self.census, Margins) else None,
         )
+
+
+def _mapping(option: str, given: object) -> Mapping[Any, Any]:
+    if not isinstance(given := given or {}, Mapping):
+        raise InputError(f"{option} is {given!r}. Give a mapping, such as a dict.")
+    return given
+
+
+def _by_demographic(option: str, given: object, names: Sequence[str]) -> dict[str, Any]:
+    by_folded, stated = {name.casefold(): name for name in names}, _mapping(option, given)
+    if unknown := [str(name) for name in stated if str(name).casefold() not in by_folded]:
+        raise InputError(
+            f'"{unknown[0]}" is given {"as" if option == "ordered" else "in"} {option} but is not among the '
+            f"demographics: {listed(names)}.{near_match(unknown[0], names)}"
+        )
+    return {by_folded[name.casefold()]: value for name, value in stated.items()}
+
+
+def _texts(values: Any) -> list[str]:
+    return [as_text(value) for value in several(values)]
+
+
+def _bands(name: str, given: Any) -> list[str]:
+    if not has_bands(bands := _texts(given)) or sort_levels(bands) is None:
+        raise InputError(
+            f"The bands of {name} are {listed(bands)}. Give a list of ranges that do not overlap, such as 18-34, 35-54 "
+            "and 55+. To merge levels that are not numbers, use recode."
+        )
+    return bands
+
+
+def _recodes(name: str, given: object) -> dict[str, str | None]:
+    pairs = _mapping(f"recode for {name}", given).items()
+    if any(isinstance(new, list | tuple | set) for _, new in pairs):
+        raise InputError(f'Give the recodes of {name} as each old label and its new one, such as {{"F": "female"}}.')
+    return {level_key(as_text(old)): as_text(new) or None for old, new in pairs}
+
+
+def _stated(lists: Mapping[str, Sequence[str]]) -> list[str] | None:
+    return [f"{name} ({', '.join(values)})" for name, values in lists.items()] or None
 
 
 def without_star(pattern: str) -> str:

@@ -10,7 +10,7 @@ import polars as pl
 from audiencekit.errors import InputError, listed, near_match, require_choice
 from audiencekit.reach.inputs.exposures import Choices, read_exposures
 from audiencekit.reach.inputs.logs import Lazy
-from audiencekit.reach.inputs.repeats import refuse_double_counting, refuse_repeated_people
+from audiencekit.reach.inputs.repeats import refuse_copies, refuse_double_counting, refuse_repeated_people
 from audiencekit.reach.inputs.request import Request
 from audiencekit.reach.inputs.shapes import Counted
 from audiencekit.reach.model.outcomes import outcome_of
@@ -20,7 +20,8 @@ from audiencekit.tables import Scan, Table, TableLike, level_key, read_table, sc
 
 # Demographics × campaigns × exposure values. More than this means that some column is an ID.
 MOST_COMBINATIONS = 5_000_000
-FIRST_ROWS = 20_000  # are searched for repeated IDs; searching them all would cost more than the count itself
+FIRST_ROWS = 20_000
+MOST_IDS = 1_000_000  # are compared with each other; comparing more would cost more than the count itself
 _BETWEEN = "\x1f"  # one campaign's exposures, joined as text
 
 
@@ -43,7 +44,7 @@ class Sums:
         return cls(tuple(media), np.tile(rows, 2), outcomes, amounts, Record())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reduced:
     table: Table  # the demographics of each reduced row
     people: FloatArray  # on each row, with nobody counted twice
@@ -55,8 +56,8 @@ def wide_source(source: TableLike, role: str, request: Request, campaigns: Mappi
     """One row a person, and columns for each medium and campaign that it measures."""
     choices = (parts for media in campaigns.values() for sets in media.values() for parts in sets)
     names = list(dict.fromkeys(column for parts in choices for column in parts))
-    required = [*request.demographics, *(names if len(names) == 1 else [])]
-    optional = [*names, *request.optional("weight"), *request.row_keys]
+    required = names if len(names) == 1 else []
+    optional = [*request.demographics, *names, *request.optional("weight"), *request.row_keys]
     scan = scan_table(request.further_source(source), role, required, optional, alone=True)
     layouts = {name: _layout(scan, media) for name, media in campaigns.items()}
     blocks = list(dict.fromkeys(filter(None, (sum(layout.values(), ()) for layout in layouts.values()))))
@@ -64,7 +65,7 @@ def wide_source(source: TableLike, role: str, request: Request, campaigns: Mappi
         raise InputError(f"{scan.name} has no column of exposure. Name it one of: {listed(names)}.")
     if ids := [scan.key(name) for name in request.row_keys if scan.has(name)]:
         refuse_repeated_people(scan.collect(scan.frame.select(ids).head(FIRST_ROWS)), request)
-    people, groups = weighted(scan, request), [*map(scan.key, request.demographics)]
+    people, groups = weighted(scan, request), [*map(scan.key, filter(scan.has, request.demographics))]
     keys = [*groups, *map(scan.key, blocks[0])]
     if len(blocks) > 1:
         carried = [name for name in (*groups, "_weight") if name in people.collect_schema()]
@@ -73,6 +74,11 @@ def wide_source(source: TableLike, role: str, request: Request, campaigns: Mappi
         people = people.unpivot(list(texts), index=carried, variable_name="_block", value_name="_exposure")
         keys = [*groups, "_block", "_exposure"]
     reduced, sums = reduce_people(scan, people, keys)
+    if role_of_ids := next(filter(scan.has, request.optional("person", "id")), None):
+        _refuse_repeated_ids(scan, role_of_ids, int(reduced["_rows"].sum()) // len(blocks), request)
+    else:
+        own = reduced.filter(_block="_0") if len(blocks) > 1 else reduced
+        refuse_copies(scan.name, own["_rows"].to_numpy().astype(np.int64))
     table = scan.as_table(reduced)
     rows_of = rows_by(reduced["_block"]) if len(blocks) > 1 else {"_0": np.arange(len(reduced))}
 
@@ -93,6 +99,27 @@ def wide_source(source: TableLike, role: str, request: Request, campaigns: Mappi
 
     once = np.bincount(rows_of["_0"], minlength=len(reduced)) > 0
     return Reduced(table, sums[:, 0] * once, campaign_sums, table.record + scan_record(scan, role, reduced, once))
+
+
+def _refuse_repeated_ids(scan: Scan, role: str, rows: int, request: Request) -> None:
+    """In a larger source, a sample of IDs is followed through all its rows, which finds any sizeable overlap."""
+    if rows <= FIRST_ROWS:
+        return
+    ids, key = scan.frame.select(scan.key(role)), nw.col(scan.key(role))
+    if rows > MOST_IDS and scan.holds_integers(role):
+        ids = ids.filter(key % (rows // MOST_IDS * 30 + 7) == 0)
+    elif rows > MOST_IDS:
+        first = scan.fetch(ids.select(key.cast(nw.String)).drop_nulls().head(FIRST_ROWS)).to_series()
+        ends = (first.str.tail(length) for length in range(1, 99))
+        ending = (
+            next((end[0] for end in ends if (end == end[0]).sum() * rows < MOST_IDS * len(end)), "")
+            if len(first)
+            else ""
+        )
+        ids = ids.filter(key.cast(nw.String).str.ends_with(ending))
+    again = ids.drop_nulls().group_by(scan.key(role)).agg(_rows=nw.len()).filter(nw.col("_rows") > 1)
+    found = scan.fetch(again.sort(scan.key(role)).head(10)).select(role)
+    refuse_repeated_people(scan.as_table(pl.concat([found, found])), request)
 
 
 def _joined(columns: Iterable[str]) -> nw.Expr:
@@ -120,8 +147,8 @@ def counted_source(counted: Counted, role: str, request: Request, campaigns: int
         raise InputError(f"Say which of {listed(borrowed)} {role} measures, with ak.Counted(..., medium=...).")
     require_choice("medium", medium := counted.medium or borrowed[0], borrowed)
     measures = [counted.people, counted.reached]
-    required = [*request.demographics, *measures, *(["campaign"] if campaigns > 1 else [])]
-    table = read_table(counted.cells, role, required, ["campaign"], others=True)
+    required = [*measures, *(["campaign"] if campaigns > 1 else [])]
+    table = read_table(counted.cells, role, required, [*request.demographics, "campaign"], others=True)
     people, reached = (table.numbers(name, minimum=0, required=True).to_numpy() for name in measures)
     for name, faults, problem in (
         (counted.people, people % 1 > 0, "Give the number of people measured, not a weighted or projected figure."),
@@ -130,7 +157,7 @@ def counted_source(counted: Counted, role: str, request: Request, campaigns: int
     ):
         if faults.any():
             table.refuse(name, int(faults.argmax()), problem)
-    keys, rows_of = list(request.demographics), {"": np.arange(len(table))}
+    keys, rows_of = list(filter(table.has, request.demographics)), {"": np.arange(len(table))}
     if table.has("campaign"):
         table.refuse_strays("campaign")
         keys, rows_of = [*keys, "campaign"], rows_by(table.text("campaign", required=True))

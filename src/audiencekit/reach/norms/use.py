@@ -8,6 +8,7 @@ from audiencekit.reach.bayes.standing import drifts, escapes
 from audiencekit.reach.model.campaign import Campaign
 from audiencekit.reach.model.estimate import Estimate
 from audiencekit.reach.model.method import Method
+from audiencekit.reach.model.placed import estimate_placed
 from audiencekit.reach.norms.matching import Match
 from audiencekit.reach.norms.norms import Norms
 from audiencekit.record import Record
@@ -20,9 +21,9 @@ def estimate_with(
     match.require_media()
     if not isinstance(method, Bayes):
         note = f'The method "{method.name}" takes no priors, so the norms serve only as a yardstick.'
-        return method.estimate(campaign.data, intervals=intervals, seed=seed), Record(warnings=(note,))
+        return estimate_placed(method, campaign.data, intervals=intervals, seed=seed), Record(warnings=(note,))
     priors, record = match.priors()
-    estimate = Bayes(priors).estimate(campaign.data, intervals=intervals, seed=seed)
+    estimate = estimate_placed(Bayes(priors), campaign.data, intervals=intervals, seed=seed)
     model = model_of(estimate)
     return estimate, record + Record(warnings=escapes(model) if model else ())
 
