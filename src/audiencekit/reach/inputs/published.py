@@ -163,7 +163,8 @@ def _bare(heading: str) -> str:
 
 
 def _is_total(heading: str) -> bool:
-    return not _bare(heading) or names_everyone(_bare(heading)) or _bare(heading).casefold() == "both"
+    bare = _bare(heading).casefold()
+    return names_everyone(heading) or names_everyone(bare) or bare == "both" or not (bare or is_age(heading))
 
 
 def _levels_named(heading: str, lacking: Mapping[str, Sequence[str]], request: Request) -> dict[str, str]:

@@ -13,7 +13,7 @@ from audiencekit.reach.inputs.scales import BLANK, Cover, Scale, expanded
 from audiencekit.reach.model.counts import Cells
 from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray, ratio, sum_by, unique_rows
 
-PRIOR_PEOPLE = 30  # what the wider pattern counts for, beside those who are just like the people to be placed
+PRIOR_PEOPLE = 200  # what the wider pattern counts for, beside those who are just like the people to be placed
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples are spread evenly, which keeps rounding from adding up
 
 Random = np.random.Generator | None

@@ -38,14 +38,14 @@ class _Widened(Draws):
     @cached_property
     def _others(self) -> tuple[FloatArray, FloatArray]:
         """Cells × outcomes × placings of shares, and cells × placings of population."""
-        others = self.data.others(np.random.default_rng([self.seed, 2]))
+        others = self.data.others(np.random.default_rng([self.seed, 8]))
         fit = partial(self.method.estimate, intervals=False, seed=self.seed)
         shares, people = zip(*((fit(other).shares, other.cells.population) for other in others), strict=True)
         return np.stack(shares, -1), np.stack(people, -1)
 
     def _added(self, draws: FloatArray, others: FloatArray) -> FloatArray:
         count = others.shape[-1]
-        noise = np.random.default_rng([self.seed, 3]).standard_normal((count, draws.shape[-1]))
+        noise = np.random.default_rng([self.seed, 9]).standard_normal((count, draws.shape[-1]))
         noise -= noise.mean(1, keepdims=True)
         change = (others - others.mean(-1, keepdims=True)) @ noise * np.sqrt((1 + 1 / count) / (count - 1))
         moved = np.maximum(draws + change, draws / 10)
