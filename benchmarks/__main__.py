@@ -5,7 +5,18 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-SPEED = ("reach", "norms", "media", "planner", "large_sources", "reading", "readership", "study", "reports")
+SPEED = (
+    "reach",
+    "norms",
+    "media",
+    "planner",
+    "large_sources",
+    "tv_panels",
+    "reading",
+    "readership",
+    "study",
+    "reports",
+)
 ACCURACY = ("coverage", "descriptions", "readership_validity")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time every feature, on a quiet machine.")

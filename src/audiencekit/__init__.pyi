@@ -9,6 +9,7 @@ from audiencekit.reach.api import media_reach as media_reach
 from audiencekit.reach.inputs.shapes import Counted as Counted
 from audiencekit.reach.inputs.shapes import Logged as Logged
 from audiencekit.reach.inputs.shapes import Margins as Margins
+from audiencekit.reach.inputs.shapes import Viewing as Viewing
 from audiencekit.reach.norms.norms import Norms as Norms
 from audiencekit.reach.paper.deir_options import DeirOptions as DeirOptions
 from audiencekit.reach.paper.panel_sizes import Plan as Plan

@@ -39,7 +39,11 @@ def test_rows_that_do_not_count_are_reported(source):
 def test_people_who_reported_too_few_days_are_left_out(source):
     roster = roster_of(WIDE[source]).with_columns(days=pl.int_range(pl.len()) % 10 + 19)
     result = logged_fit(source, roster=roster, minimum_days=0.75)
-    assert_same(result.table(), fit(**{source: WIDE[source].filter(roster["days"] >= 21)}, weight="weight").table())
+    unfilled = fit(**{source: WIDE[source].filter(roster["days"] >= 21)}, weight="weight").table()
+    if source == "panel":  # whose other missing days are filled in
+        assert unfilled["tv"][0] < result.table()["tv"][0] < unfilled["tv"][0] * 28 / 21
+    else:
+        assert_same(result.table(), unfilled)
     assert dropped(result) == {"reporting on under 75% of 28 days": len(roster) // 5}
 
 

@@ -14,7 +14,18 @@ _MAPPINGS |= {"impressions", "grps", "official-target", "what-if", "what-if-spen
 _LEVELS = {"bands", "census-rows", "census_rows", "unsampled"}
 _MAPPINGS |= {"recode", *_LEVELS}
 _MAPPINGS |= {name.replace("-", "_") for name in _MAPPINGS}
-_TABLES = {"panel", "census", "figures", "readings", "currency", "schedule"}  # each of which may be a list of files
+_TABLES = {
+    "panel",
+    "sessions",
+    "spots",
+    "daily-weights",
+    "daily_weights",
+    "census",
+    "figures",
+    "readings",
+    "currency",
+    "schedule",
+}  # each of which may be a list of files
 _DRESSED = ("reach", "issues")  # the commands that share the table [look]
 
 

@@ -4,7 +4,7 @@ import datetime as dt
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from cyclopts import Parameter
 
@@ -80,12 +80,22 @@ class PanelOptions:
 class LogOptions:
     log: list[Path] | None = None
     """The panel's exposure log, which makes PANEL a roster. Repeat it for more files."""
+    sessions: Path | None = None
+    """The panel's TV viewing (person, channel, start, end), which makes PANEL a roster. It needs --spots."""
+    spots: Path | None = None
+    """The spot list (campaign, channel, time)."""
+    day_starts: str | None = None
+    """When a broadcast day begins (default: 06:00)."""
+    small_hours: Literal["calendar", "broadcast"] | None = None
+    """Which day the date beside a time such as 01:30 is, in sessions or spots that do not write it as 25:30."""
+    daily_weights: Path | None = None
+    """Who was in tabulation on each day: person, date and optionally weight."""
     online_log: list[Path] | None = None
     """The online panel's exposure log, which makes ONLINE-PANEL a roster."""
     person: str | None = None
     """The ID column of rosters and logs (default: person)."""
     minimum_days: str | None = None
-    """Leave out panelists whose "days" column is under this share of the period, such as 75%."""
+    """Leave out panelists who reported on under this share of the days (default: 50%)."""
     period_days: float | None = None
     """The days in the period (default: the most that anyone reported)."""
     start: dt.date | None = None
@@ -95,7 +105,7 @@ class LogOptions:
     ignore: list[str] | None = None
     """Media of the logs that are no part of this analysis, such as radio."""
     allow: list[str] | None = None
-    """What looks like a fault in a log but is meant: repeats, outsiders, no-rows or similar-names."""
+    """What looks like a fault in a log but is meant: repeats, outsiders, no-rows, similar-names or unwatched."""
     counted: bool = False
     """ONLINE-PANEL is already counted: demographics, people and reached."""
     source_log: list[str] | None = None
@@ -104,15 +114,23 @@ class LogOptions:
     """A further source of one medium that is already counted: meta=counts.csv. Repeat it for more."""
 
     def sources(self, panel: Path, paths: list[Path], reading: Reading) -> "tuple[PanelLike, list[SourceLike]]":
-        from audiencekit.reach.inputs.shapes import Counted, Logged
+        from audiencekit.reach.inputs.shapes import Counted, Logged, Viewing
 
+        rostered = self.log or self.sessions
         for faulty, problem in (
             (
-                (self.person or self.ignore or self.allow) and not (self.log or self.online_log or self.source_log),
+                (self.person or self.ignore or self.allow) and not (rostered or self.online_log or self.source_log),
                 "--person, --ignore and --allow apply only with --log, --online-log or --source-log.",
             ),
-            (self.minimum_days and not self.log, "--minimum-days applies only with --log."),
-            (self.period_days is not None and not self.minimum_days, "--period-days applies only with --minimum-days."),
+            (
+                (self.minimum_days or self.period_days is not None or self.daily_weights) and not rostered,
+                "--minimum-days, --period-days and --daily-weights apply only with --log or --sessions.",
+            ),
+            (bool(self.sessions) != bool(self.spots), "Give --sessions and --spots together."),
+            (
+                (self.day_starts or self.small_hours) and not self.sessions,
+                "--day-starts and --small-hours apply only with --sessions.",
+            ),
             ((self.online_log or self.counted) and not paths, "Give the online panel's file after the panel's."),
             (self.online_log and self.counted, "Give either --online-log or --counted, not both."),
             (
@@ -123,9 +141,9 @@ class LogOptions:
             if faulty:
                 raise InputError(problem)
 
-        def logged(roster: Path, logs: list[Path], **own: Any) -> Logged:
+        def logged(roster: Path, logs: list[Path], *viewing: Viewing, **own: Any) -> Logged:
             own |= {"person": self.person or "person", "ignore": names(self.ignore), "allow": names(self.allow)}
-            return Logged(reading.source(roster), [reading.source(log) for log in logs], **own)
+            return Logged(reading.source(roster), [*viewing, *(reading.source(log) for log in logs)], **own)
 
         logs = {paths[0]: [*self.online_log]} if self.online_log else {}
         for roster, log in _pairs("--source-log", self.source_log, "roster.csv=log.csv"):
@@ -136,10 +154,19 @@ class LogOptions:
         further: list[SourceLike] = [reading.source(path) for path in paths if path not in shaped]
         further += [logged(*each) for each in logs.items()]
         further += [Counted(reading.source(path), medium=medium) for medium, path in counts]
-        if not self.log:
+        if not rostered:
             return reading.source(panel), further
         least = share("--minimum-days", self.minimum_days)
-        return logged(panel, self.log, minimum_days=least, period_days=self.period_days), further
+        own = {
+            "minimum_days": least,
+            "period_days": self.period_days,
+            "daily_weights": reading.source(self.daily_weights),
+        }
+        viewing = []
+        if self.sessions and self.spots:
+            files = reading.source(self.sessions), reading.source(self.spots)
+            viewing = [Viewing(*files, day_starts=self.day_starts or Viewing.day_starts, small_hours=self.small_hours)]
+        return logged(panel, self.log or [], *viewing, **own), further
 
     def panels(self, panel: Path, online_panel: Path | None, reading: Reading) -> "tuple[PanelLike, SourceLike | None]":
         first, further = self.sources(panel, [online_panel] if online_panel else [], reading)

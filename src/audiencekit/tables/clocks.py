@@ -68,7 +68,7 @@ def spelt_out(text: str) -> str:
 
 def in_one_zone(days: Sequence[date | None], texts: Sequence[str], time_zone: str | None) -> list[date | None]:
     """The days that the texts show, moved to where their instants fall."""
-    clocks = [_clock(text) for text in texts]
+    clocks = [shown_clock(text) for text in texts]
     # Nothing but midnights is a column of dates that a program gave a zone.
     if not any(clock and clock[0] for clock in clocks):
         return list(days)
@@ -81,7 +81,7 @@ def in_one_zone(days: Sequence[date | None], texts: Sequence[str], time_zone: st
     ]
 
 
-def _clock(text: str) -> tuple[timedelta, timedelta] | None:
+def shown_clock(text: str) -> tuple[timedelta, timedelta] | None:
     """The time of day and its offset from UTC, if the text has a zone."""
     if not (found := re.search(_ZONED, text)):
         return None

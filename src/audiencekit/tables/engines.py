@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import narwhals as nw
+import polars as pl
 
 _ESCAPE = "_named_"
 
@@ -16,6 +17,21 @@ def engine_name(name: str, others: Collection[str]) -> str:
 
 def own_name(name: str) -> str:
     return bytes.fromhex(name.removeprefix(_ESCAPE)).decode() if name.startswith(_ESCAPE) else name
+
+
+def beside(frame: nw.LazyFrame[Any], numbers: pl.DataFrame) -> nw.LazyFrame[Any]:
+    """A small table of whole numbers, in the engine and the connection of a frame."""
+    native = frame.to_native()
+    if frame.implementation.is_duckdb():
+        # A relation does not tell its connection, so the numbers are unpacked from one row that it makes.
+        lists = (f"unnest('{column.to_list()}'::bigint[]) as \"{column.name}\"" for column in numbers)
+        native = native.limit(0).aggregate("count(*)").project(", ".join(lists))
+    elif frame.implementation.is_spark_like():
+        native = native.sparkSession.createDataFrame(numbers.rows(), numbers.columns)
+    else:
+        native = numbers.lazy()
+    placed: nw.LazyFrame[Any] = nw.from_native(native)
+    return placed
 
 
 def by_place(frame: nw.LazyFrame[Any], places: Mapping[str, int]) -> nw.LazyFrame[Any]:

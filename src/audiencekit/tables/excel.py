@@ -4,6 +4,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,9 @@ def _text(cell: Any) -> str | None:
         return cell
     if isinstance(cell, CellError):
         return None if cell.value in _NO_VALUE else cell.value
+    if isinstance(cell, timedelta):  # as 25:30 is
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     if not isinstance(cell, float):
         return str(cell).lower()
     if abs(cell) > LARGEST_EXACT:

@@ -25,21 +25,41 @@ _HOME = "household|hh|hhld|home"
 _PERSON = "person|panell?ist|respondent|resp|individual"
 _COUNT = "counts?|impressions?|imps|impr|exposures?"
 ROLES = {
-    "weight": Role("weights?", _word(r"[a-z]*(weights?|wgt|wght|wt)|wt(fin|ss|int|mec)[a-z]*|gewicht|poids|peso")),
+    "weight": Role(
+        "(daily )?weights?", _word(r"[a-z]*(weights?|wgt|wght|wt)|wt(fin|ss|int|mec)[a-z]*|gewicht|poids|peso")
+    ),
     "household": Role(f"(household|hh|hhld){_ID}|home ?id", f"(.* )?({_HOME}|family) ?(id|no|key|code|serial|ref)"),
     "person": Role(f"({_PERSON}) ?(id|no|number)|person|panell?ist|respondent"),
     "id": Role("(u|uu|user|case|response|member|device|p) ?id|serial"),
     "campaign": Role("campaigns?", _word("campaigns?(name|id)?|kampagne|campagne|campaña|flight")),
     "medium": Role("medium|media", _word("medium|media|channel|platform")),
     "count": Role(_COUNT, _word(f"{_COUNT}|frequency|freq|views|spots|contacts|plays|hits|cnt|ots") + "|n"),
-    "date": Role("date", _word("date|timestamp|datetime|datum") + "|day|(event )?time", moves_figures=False),
+    "date": Role(
+        "date|(broadcast|viewing|transmission|tx) (date|day)",
+        _word("date|timestamp|datetime|datum") + "|day|(event )?time",
+        moves_figures=False,
+    ),
     "population": Role("population|pop|universe"),
     "tv_reach": Role("tv reach", "(?!.*(online|digital))" + _word("reach")),
     "tv_spend": Role("tv spend", "(?=.*(tv|television))" + _word("spend|cost|budget")),
     "online_spend": Role("online spend", "(?=.*(online|digital))" + _word("spend|cost|budget")),
     "title": Role("title|magazine|publication", "(title|magazine|publication) ?(name|id|code)"),
-    "start": Role("(period )?start( date)?|(date |valid )?from", _word("start|starts|begin|from|first issue")),
-    "end": Role("(period )?end( date)?|(date |valid )?(to|until)", _word("end|ends|until|last issue") + "|.* to"),
+    "start": Role(
+        "(period |session )?start( ?(date|time))?|(date |valid )?from", _word("start|starts|begin|from|first issue")
+    ),
+    "end": Role(
+        "(period |session )?end( ?(date|time))?|(date |valid )?(to|until)",
+        _word("end|ends|until|last issue") + "|.* to",
+    ),
+    "channel": Role("(channel|station|network)( (name|id|code))?", _word("channel|station|network|sender|chaîne")),
+    "time": Role(
+        "((air|spot|start|tx|transmission|broadcast) ?)?time|timestamp|datetime|aired( at)?|start", _word("time")
+    ),
+    "region": Role("region|market|dma", _word("region|market|dma|area")),
+    "minutes": Role("((duration|length) (in )?)?min(ute)?s?"),
+    "seconds": Role("((duration|length) (in )?)?sec(ond)?s?"),
+    "days": Role("days (in ?tab|in tabulation|reported|reporting)|(in ?tab|reporting|reported) days"),
+    "in_tab": Role("in ?tab(ulation)?( flag)?", _word("intab|tab|reported|reporting")),
     "final_week": Role("final ?week", "(final|last) (week|wk)s?( .*)?"),
     "breakdown": Role("breakdowns?", "demographics?|dimension|variable"),
     "group": Role("groups?", "(sub|target |demo |audience )groups?|segment|target|demo"),

@@ -29,6 +29,7 @@ class Measured:
     exposures: tuple[Exposure, ...]
     period: tuple[dt.date, dt.date] | None = None
     record: Record = field(default_factory=Record)
+    why_blank: str = "a blank exposure"
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Exposures:
     found: Sequence[str]  # every campaign in the panel, chosen or not
     measure: Callable[[str | None], Measured]
     record: Record = field(default_factory=Record)
+    weight: FloatArray | None = None  # of each row, where the logs bring weights that replace the roster's
 
 
 def column_exposures(table: Table, request: Request) -> Exposures:

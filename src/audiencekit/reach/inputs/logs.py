@@ -50,9 +50,10 @@ def media_of(values: Iterable[str], media: Media, logged: Logged, log: str, *, f
         raise InputError(f"No row of {log} has medium {wanted}. Its media are: {listed(found.values())}.")
     if unnamed := [value for key, value in found.items() if value not in meant and key not in ignore]:
         medium, first = media.borrowed[-1], unnamed[0]
+        merge = f"list it with a medium's other values, as in {','.join([*media.parts[medium], first])} for {medium}"
         raise InputError(
-            f"{log} has rows for {listed(unnamed)}, which no option names. To count {first}, list it with a medium's "
-            f"other values, as in {','.join([*media.parts[medium], first])} for {medium}. To leave it out, say "
+            f"{log} has rows for {listed(unnamed)}, which no option names. To count {first}, "
+            f"{'add it to the media' if 'media' in media.options else merge}. To leave it out, say "
             f'--ignore {first}, or in Python ak.Logged(..., ignore="{first}").'
         )
     return counted

@@ -1,5 +1,7 @@
 """The single-source panel's exposures, where they come as logs."""
 
+from dataclasses import replace
+
 import narwhals as nw
 import numpy as np
 import polars as pl
@@ -15,11 +17,13 @@ from audiencekit.reach.inputs.exposures import (
 )
 from audiencekit.reach.inputs.logs import OUTSIDE_WINDOW, Lazy, Tally, check_roster, ignored, media_of, outsiders
 from audiencekit.reach.inputs.request import Media, Request, with_person
-from audiencekit.reach.inputs.shapes import Logged, several
+from audiencekit.reach.inputs.shapes import Logged, Viewing
+from audiencekit.reach.inputs.tabulation import read_tabulation
+from audiencekit.reach.inputs.viewing import viewed_spots
 from audiencekit.reach.model.campaign import Exposure
 from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import sum_by
-from audiencekit.tables import Table, level_key, read_table, sort_levels
+from audiencekit.tables import Table, TableLike, level_key, read_table, sort_levels
 
 FEWEST_REPEATED = 12  # people, whose rows do not all come in pairs by chance
 
@@ -27,13 +31,9 @@ FEWEST_REPEATED = 12  # people, whose rows do not all come in pairs by chance
 def logged_exposures(roster: Table, logged: Logged, request: Request) -> Exposures:
     people = pl.DataFrame({"person": roster.identifiers("person", required=True)})
     check_roster(nw.from_native(people.lazy()), _fetch, roster.name, roster.heading("person"))
-    required = ["person", "medium", "date"] if request.has_window else ["person", "medium"]
-    logs = [
-        read_table(with_person(log, logged), "the panel's log", required, ["campaign", "count", "date"])
-        for log in several(logged.log)
-    ]
-    source, by = listed(dict.fromkeys(log.name for log in logs)), ("campaign", "medium")
-    entries = pl.concat(_entries(log, request) for log in logs)
+    tabulation = read_tabulation(roster, people, logged, request)
+    parts, names, records = zip(*(_read_log(log, logged, request) for log in logged.logs), strict=True)
+    source, by, entries = listed(dict.fromkeys(names)), ("campaign", "medium"), pl.concat(parts)
     lost = outsiders(nw.from_native(people.lazy()), nw.from_native(entries.lazy()), by, _fetch, roster.name, source)
     rows = entries.group_by(by).len().sort(by)
     tally = Tally(logged, source, roster.name)
@@ -65,16 +65,23 @@ def logged_exposures(roster: Table, logged: Logged, request: Request) -> Exposur
             problem = f"{source} has no {absent[0]} rows{of}, though it has some of {others}. Give a campaign one name"
             logged.refuse_unless("no-rows", f"{problem} in all media. If {absent[0]} truly reached no panelist")
         _refuse_repeats(own, logged, source)
-        return _measured(own, len(people), request)
+        if tabulation is None:
+            return _measured(own, len(people), request)
+        own, unused, filling = tabulation.completed(own)
+        found = _measured(own, len(people), request)
+        exposures = tuple(replace(each, count=np.where(unused, np.nan, each.count)) for each in found.exposures)
+        reason = f"reporting on under {tabulation.least:.0%} of the days"
+        return replace(found, exposures=exposures, record=found.record + filling, why_blank=reason)
 
-    record = sum((log.record for log in logs), Record()) + Record(dropped=dropped)
+    record = sum(records, Record()) + Record(dropped=dropped) + (tabulation.record if tabulation else Record())
+    weight = tabulation.weight if tabulation else None
     if "" in tally.names:
         lone, found = lone_campaign(request, source)
-        return Exposures({lone: _choices(request.media, None, alone=True)}, found, measure, record)
+        return Exposures({lone: _choices(request.media, None, alone=True)}, found, measure, record, weight)
     found = sort_levels(tally.names.values()) or sorted(tally.names.values(), key=level_key)
     chosen = chosen_campaigns(found, request, source)
     return Exposures(
-        {name: _choices(request.media, name, alone=len(chosen) == 1) for name in chosen}, found, measure, record
+        {name: _choices(request.media, name, alone=len(chosen) == 1) for name in chosen}, found, measure, record, weight
     )
 
 
@@ -92,6 +99,14 @@ def _choices(media: Media, campaign: str | None, *, alone: bool) -> Choices:
 
 def _fetch(frame: Lazy) -> pl.DataFrame:
     return frame.collect().to_polars()
+
+
+def _read_log(log: TableLike | Viewing, logged: Logged, request: Request) -> tuple[pl.DataFrame, str, Record]:
+    if isinstance(log, Viewing):
+        return viewed_spots(log, logged, request)
+    required = ["person", "medium", "date"] if request.has_window else ["person", "medium"]
+    table = read_table(with_person(log, logged), "the panel's log", required, ["campaign", "count", "date"])
+    return _entries(table, request), table.name, table.record
 
 
 def _entries(log: Table, request: Request) -> pl.DataFrame:

@@ -74,7 +74,7 @@ class Panels:
         data, person, adjusted = placings.best()
         for source in data.sources:
             self._refuse_only_the_reached(source, data.panel)
-        dropped = Record(dropped=Dropped.some(roster.source, blank.sum(), "a blank exposure"))
+        dropped = Record(dropped=Dropped.some(roster.source, blank.sum(), measured.why_blank))
         record = sum((own for _, own in further), self.record + measured.record + dropped + adjusted)
         record += self._warnings(data.cells, data.panel)
         exposures = tuple(exposure.of(roster.row[person]) for exposure in measured.exposures)
@@ -149,7 +149,7 @@ def read_panels(panel: PanelLike, sources: Mapping[str, SourceLike], request: Re
     exposures = column_exposures(table, request) if logged is None else logged_exposures(table, logged, request)
     reduced = [_read_source(source, role, request, exposures) for role, source in sources.items()]
     spellings = [Spelt.read(own.table, request) for own in reduced]
-    population, roster, coded = read_population(table, spellings, request, logged)
+    population, roster, coded = read_population(table, spellings, request, logged, exposures.weight)
     record = roster.record + exposures.record + population.record + request.record + coded.record
     rows, usable = [replace(coded, codes=roster.codes)], []
     record += _sharing(rows[0], np.ones(len(roster.row)), roster.source)

@@ -78,7 +78,7 @@ def _banded(spelt: Spelt, name: str) -> bool:
 
 
 def read_population(
-    panel: Table, sources: Sequence[Spelt], request: Request, logged: Logged | None
+    panel: Table, sources: Sequence[Spelt], request: Request, logged: Logged | None, daily: FloatArray | None
 ) -> tuple[Population, Roster, Coded]:
     spelt, given = Spelt.read(panel, request), request.census
     margins, census, record = given if isinstance(given, Margins) else None, None, Record()
@@ -98,7 +98,7 @@ def read_population(
             f'No file has {name} "{min(request.recodes[name], default="")}" to recode. Check its spelling.'
         )
     coded = spelt.coded(scales)
-    roster = read_roster(panel, coded.codes, request, logged)
+    roster = read_roster(panel, coded.codes, request, logged, daily)
     demographics = [scale.demographic for scale in scales]
     lacking = [name for name in request.demographics if not margins and not (census and name in census.spelt.levels)]
     for name in lacking:

@@ -46,7 +46,9 @@ class Roster:
 def read_panel_table(panel: PanelLike, request: Request) -> Table:
     required, optional, patterns = list(request.demographics), request.optional("weight", "household"), False
     if isinstance(panel, Logged):
-        required += ["person"] if panel.minimum_days is None else ["person", "days"]
+        required += ["person"]
+        if panel.daily_weights is None:
+            (optional if panel.minimum_days is None and panel.period_days is None else required).append("days")
     else:
         names = request.media.names
         if clash := {*required, *request.roles.values()} & {*names}:
@@ -64,18 +66,22 @@ def read_panel_table(panel: PanelLike, request: Request) -> Table:
     return table
 
 
-def read_roster(table: Table, codes: IntArray, request: Request, logged: Logged | None) -> Roster:
+def read_roster(
+    table: Table, codes: IntArray, request: Request, logged: Logged | None, daily: FloatArray | None
+) -> Roster:
+    """`daily` is each row's mean daily weight, which replaces the roster's own."""
     found = {role: table.heading(role) for role in request.optional("weight", "household") if table.has(role)}
     weight = table.numbers("weight", minimum=0, required=True).to_numpy() if "weight" in found else np.ones(len(table))
+    weight = weight if daily is None else daily
     household = _households(table, named=bool(request.roles["household"])) if "household" in found else None
     if logged is None:
         refuse_repeated_people(table, request, household)
     record = table.record + Record(options=found)
     roster = Roster(table.name, len(table), np.arange(len(table)), codes, weight, household, record)
-    if found:
+    if found or daily is not None:
         roster = roster.of(np.lexsort([weight] if household is None else [household, weight]))
-    roster = roster.without(roster.weight == 0, "a weight of 0")
-    if logged is None or logged.minimum_days is None:
+    roster = roster.without(roster.weight == 0, "a weight of 0" if daily is None else "no day in tabulation")
+    if logged is None or logged.minimum_days is None or logged.daily_weights is not None:
         return roster
     too_few, reason = too_few_days(table, logged)
     return roster.without(too_few[roster.row], reason)

@@ -1,5 +1,6 @@
 """The shapes that a panel or a census can come in, beside a plain table."""
 
+import re
 from collections.abc import Sequence, Set
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, TypeAlias, get_args, overload
@@ -7,7 +8,42 @@ from typing import Any, Literal, TypeAlias, get_args, overload
 from audiencekit.errors import InputError, require_choice
 from audiencekit.tables import TableLike
 
-Oddity = Literal["repeats", "outsiders", "no-rows", "similar-names"]
+Oddity = Literal["repeats", "outsiders", "no-rows", "similar-names", "unwatched"]
+
+
+@dataclass(frozen=True, eq=False)
+class Viewing:
+    """A TV panel's viewing sessions and a spot list, which together serve as one of `Logged`'s logs.
+
+    Args:
+        sessions: `person`, `channel`, `start`, and `end`, `minutes` or `seconds`. With `date`, times of day will do.
+        spots: `channel`, `time`, and optionally `campaign` and `date`.
+        medium: The medium that the spots count for. By default "tv", or else the first medium.
+        day_starts: When a broadcast day begins.
+        small_hours: Whether the date beside a time such as 01:30 is the "calendar" day or the "broadcast" day.
+
+    Example:
+        >>> import audiencekit as ak
+        >>> panel = ak.Logged("panel.csv", [ak.Viewing("sessions.csv", "spots.csv"), "online_log.csv"])
+    """
+
+    sessions: TableLike
+    spots: TableLike
+    _: KW_ONLY
+    medium: str | None = None
+    day_starts: str = "06:00"
+    small_hours: Literal["calendar", "broadcast"] | None = None
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"(0?[0-9]|1[01]):[0-5][0-9](:00)?", str(self.day_starts)):
+            raise InputError(f'day_starts is "{self.day_starts}". Give a time from 00:00 to 11:59, such as 06:00.')
+        if self.small_hours is not None:
+            require_choice("small_hours", self.small_hours, ("calendar", "broadcast"))
+
+    @property
+    def first_second(self) -> int:
+        hours, minutes = str(self.day_starts).split(":")[:2]
+        return int(hours) * 3600 + int(minutes) * 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,12 +53,16 @@ class Logged:
     Args:
         roster: `person` and the demographics.
         log: One table or several, with `person` and `medium`, and optionally `campaign`, `date` and `count`.
+            The single-source panel's may include a `Viewing`.
+        daily_weights: The single-source panel's `person`, `date` and optionally `weight`, for each day in tabulation.
         person: The column of IDs, in the roster and the logs.
-        minimum_days: Leave out those whose `days`, in the roster, is under this share of the period.
+        minimum_days: Leave out those who reported on under this share of the days, by `daily_weights` or the
+            roster's `days`. For the single-source panel the default is 0.5, and the others' missing days are filled.
         period_days: The days in the period. By default, the most that anyone reported.
         ignore: Media of the log that are no part of this analysis.
         allow: What looks like a fault in the log but is meant: rows that are all "repeats", many rows of "outsiders"
-            who are not on the roster, a campaign with "no-rows" in a medium, or campaigns with "similar-names".
+            who are not on the roster, a campaign with "no-rows" in a medium, campaigns with "similar-names", or spots
+            on "unwatched" channels or days.
 
     Example:
         >>> import audiencekit as ak
@@ -31,8 +71,9 @@ class Logged:
     """
 
     roster: TableLike
-    log: TableLike | Sequence[TableLike]
+    log: TableLike | Viewing | Sequence[TableLike | Viewing]
     _: KW_ONLY
+    daily_weights: TableLike | None = None
     person: str = "person"
     minimum_days: float | None = None
     period_days: float | None = None
@@ -44,12 +85,16 @@ class Logged:
             raise InputError(f"minimum_days is {self.minimum_days:g}. Give a share of days from 0 to 1, such as 0.75.")
         if self.period_days is not None and not self.period_days > 0:
             raise InputError(f"period_days is {self.period_days:g}. Give the number of days that were measured.")
-        if self.period_days is not None and self.minimum_days is None:
-            raise InputError("period_days applies only with minimum_days (--minimum-days). Give both, or neither.")
-        if not several(self.log):
+        if self.period_days is not None and self.daily_weights is not None:
+            raise InputError("period_days applies to a roster's days, which daily weights replace. Leave it out.")
+        if not self.logs:
             raise InputError("No log was given with the roster.")
         for oddity in several(self.allow):
             require_choice("allow", oddity, get_args(Oddity))
+
+    @property
+    def logs(self) -> list[TableLike | Viewing]:
+        return list(self.log) if isinstance(self.log, Sequence | Set) and not isinstance(self.log, str) else [self.log]
 
     def refuse_unless(self, oddity: Oddity, problem: str) -> None:
         """`problem` ends with the condition on which the oddity is fine."""

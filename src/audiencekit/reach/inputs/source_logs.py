@@ -12,7 +12,7 @@ from audiencekit.errors import InputError, listed
 from audiencekit.reach.inputs.logs import OUTSIDE_WINDOW, Lazy, Tally, check_roster, ignored, media_of, outsiders
 from audiencekit.reach.inputs.request import Request, with_person
 from audiencekit.reach.inputs.roster import too_few_days
-from audiencekit.reach.inputs.shapes import Logged, several
+from audiencekit.reach.inputs.shapes import Logged, Viewing
 from audiencekit.reach.inputs.sources import (
     MOST_COMBINATIONS,
     Reduced,
@@ -50,7 +50,10 @@ def logged_source(logged: Logged, role: str, request: Request, campaigns: int) -
     roster = scan_table(request.further_source(logged), role, ["person", *days], described)
     needed = {"person": True, "medium": len(borrowed) > 1, "campaign": campaigns > 1, "date": request.has_window}
     required, optional = [name for name in needed if needed[name]], ["medium", "campaign", "count"]
-    scans = [scan_table(with_person(log, logged), f"{role}'s log", required, optional) for log in several(logged.log)]
+    tables = [log for log in logged.logs if not isinstance(log, Viewing)]
+    if len(tables) < len(logged.logs) or logged.daily_weights is not None:
+        raise InputError(f"Sessions and daily weights are read for the single-source panel, not for {roster.name}.")
+    scans = [scan_table(with_person(log, logged), f"{role}'s log", required, optional) for log in tables]
     for scan in scans:
         if scan.frame.implementation != roster.frame.implementation:
             raise InputError(f"{roster.name} and {scan.name} are held by different engines. Load both into one.")
