@@ -14,10 +14,11 @@ SPEED = (
     "tv_panels",
     "reading",
     "readership",
+    "waves",
     "study",
     "reports",
 )
-ACCURACY = ("coverage", "descriptions", "readership_validity")
+ACCURACY = ("coverage", "descriptions", "readership_validity", "net_reach", "attributes")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time every feature, on a quiet machine.")
 parser.add_argument("names", nargs="*", help=f"by default {', '.join(SPEED)}; also {', '.join(ACCURACY)}")

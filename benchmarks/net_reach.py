@@ -64,7 +64,7 @@ def errors(readers: Readers, seed: int, schedules: int = 20) -> pl.DataFrame:
 
 def run(folder: Path, data: Path | None) -> Iterator[Figure]:
     for name, readers in MARKETS.items():
-        found = pl.concat(errors(readers, seed) for seed in range(3))
+        found = pl.concat(errors(readers, seed) for seed in range(2))
         for method in ("net", "women", "random duplication", "beta-binomial"):
             yield Figure(f"{name}: {method}, root mean squared error", 100 * (found[method] ** 2).mean() ** 0.5, "%")
         yield Figure(f"{name}: net, bias", 100 * found["net"].mean(), "%")

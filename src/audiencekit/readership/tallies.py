@@ -1,13 +1,15 @@
 """From respondents to readings, by way of sums of weights that one week can add to another's."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from audiencekit.errors import InputError
 from audiencekit.progress import track
-from audiencekit.readership.labels import ISSUE, read_labels, refuse_repeats, spelt_like
+from audiencekit.readership.labels import ISSUE, SERIES, read_labels, refuse_repeats, spelt_like
 from audiencekit.readership.readings import MOST_WEEKS, whole_weeks
 from audiencekit.readership.respondents import Answers, Respondents
 from audiencekit.record import Dropped, Record
@@ -29,6 +31,7 @@ def tally(respondents: Respondents) -> tuple[pl.DataFrame, Record]:
     source, days, weights = respondents.source, respondents.days, respondents.weights
     groups = {name: respondents.groups(name) for name in (None, *respondents.breakdowns)}
     calendar, day = np.unique(days, return_inverse=True)
+    labels: list[tuple[str, str | None, str | None]] = []
     parts, early, late, misdated = [], 0, 0, []
     for title in track(sorted(respondents.titles), "Counting answers", len(respondents.titles)):
         answers = respondents.answers(title)
@@ -37,8 +40,9 @@ def tally(respondents: Respondents) -> tuple[pl.DataFrame, Record]:
         early, late = early + before, late + after
         misdated += [(title, (before + after) / len(week))] if before + after > MOST_MISDATED * len(week) else []
         if before + after < len(week):
-            sums = _sums(answers, week, calendar, day, weights, groups)
-            parts.append(sums.select(pl.lit(title).alias("title"), pl.all()))
+            parts.append(_sums(answers, week, calendar, day, weights, groups))
+            parts[-1]["series"] += len(labels)
+            labels += [(title, breakdown, name) for breakdown, (names, _) in groups.items() for name in names]
     if not parts:
         raise InputError(
             f"{source} has no answer about an issue in the {MOST_WEEKS} weeks from its publication. "
@@ -52,12 +56,14 @@ def tally(respondents: Respondents) -> tuple[pl.DataFrame, Record]:
         )
     dropped = Dropped.some(source, early, "an issue dated after the interview")
     dropped += Dropped.some(source, late, f"an issue over {MOST_WEEKS} weeks old")
-    return pl.concat(parts).cast(dict.fromkeys(["issue_date", *DAYS], pl.Date)), Record(dropped=dropped)
+    sums = pl.DataFrame({name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])})
+    named = pl.DataFrame(labels, dict.fromkeys(SERIES, pl.String), orient="row")[sums.drop_in_place("series")]
+    return named.hstack(sums).cast(dict.fromkeys(["issue_date", *DAYS], pl.Date)), Record(dropped=dropped)
 
 
 def _sums(
     answers: Answers, week: IntArray, calendar: IntArray, day: IntArray, weights: FloatArray, groups: _Groups
-) -> pl.DataFrame:
+) -> dict[str, NDArray[Any]]:
     """For every issue in every week that the title is measured, since a week may have nobody who passed the screen."""
     person, issue, read = answers.person, answers.issue, answers.read
     if not (inside := (week >= 0) & (week < MOST_WEEKS)).all():
@@ -71,20 +77,19 @@ def _sums(
 
     failed = weights * (answers.screens == NO)
     by_person, by_answer = (weights * (answers.screens == YES), failed, failed**2), (weight, weight * read, weight**2)
-    parts = []
+    parts, series = [], 0
     for breakdown, (names, group) in groups.items():
         count = len(names) + 1
         days, cells = day * count + group, cell * count + group[person]
         daily = np.array([np.bincount(days, each, (len(calendar) + 1) * count) for each in by_person])
         daily = daily.reshape(3, -1, count)
         shown = np.array([np.bincount(cells, each, len(starts) * count) for each in by_answer]).reshape(3, -1, count)
-        sums = np.concatenate([daily[:, dates].sum(2), shown])[..., :-1]
+        sums = np.concatenate([sum(daily.take(each, axis=1) for each in dates.T), shown])[..., :-1]
         reading, own = np.nonzero(sums[0] + sums[1])
         if breakdown is None:
             asked = calendar[daily[:2, :-1, 0].any(0)]
         columns = {
-            "breakdown": pl.Series([breakdown], dtype=pl.String).gather(0 * own),
-            "group": pl.Series(names, dtype=pl.String).gather(own),
+            "series": series + own,
             "issue_date": answers.issues[reading // len(weeks)],
             "week": weeks[reading % len(weeks)] + 1,
             **dict(zip(SUMS, sums[:, reading, own], strict=True)),
@@ -93,8 +98,9 @@ def _sums(
             # The title's next day of interviewing, going by the weekdays that it has had. Any week before it is whole.
             "surveyed_to": np.full(len(own), asked[-1] + 1 + ((asked - asked[-1] - 1) % 7).min()),
         }
-        parts.append(pl.DataFrame(columns))
-    return pl.concat(parts)
+        parts.append(columns)
+        series += len(names)
+    return {name: np.concatenate([part[name] for part in parts]) for name in columns}
 
 
 def as_readings(sums: pl.DataFrame) -> pl.DataFrame:

@@ -32,7 +32,7 @@ def read_wide_waves(
     data: TableLike, codebook: TableLike, by: Sequence[str], weight: str | None
 ) -> tuple[Respondents, Record]:
     book, files = Codebook.read(codebook), each_file(data)
-    people, titles, labels, used = [], defaultdict(list), dict[str, str](), set[str]()
+    people, titles, labels, used = list[pl.DataFrame](), defaultdict(list), dict[str, str](), set[str]()
     record, start, overruled, upheld = Record(), 0, 0, 0
     for source in track(files, "Reading waves", len(files)):
         weighted = weight_column(source, weight)
@@ -59,7 +59,7 @@ def read_wide_waves(
                 raise _no_noes(table, title, questions.columns[screen])
             upheld, overruled = upheld + claims, overruled + np.count_nonzero(grid[covers] == YES) - claims
             titles[title].append(block)
-        people.append(rows.drop("index").with_columns(file=pl.lit(table.name)))
+        people.append(rows.drop("index").with_columns(file=pl.lit(f"{table.name} (file {len(people) + 1})")))
         start += len(rows)
         record += table.record + Record(dropped=Dropped.some(table.name, len(table) - len(rows), "a weight of 0"))
 

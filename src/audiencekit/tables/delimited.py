@@ -123,7 +123,7 @@ def _regular_rows(text: str, layout: _Layout, first_line: int) -> pl.DataFrame |
         separators += sum(frame.select(pl.all().str.count_matches(separator, literal=True).sum()).row(0))
     if len(frame) != text.count("\n") + 1 or separators != text.count(separator):
         return None
-    return frame.with_row_index(LINE, first_line).select(*layout.schema, pl.col(LINE).cast(pl.Int64))
+    return frame.hstack([pl.int_range(first_line, first_line + len(frame), eager=True).alias(LINE)])
 
 
 def _irregular_rows(text: str, layout: _Layout, first_line: int, name: str) -> pl.DataFrame:
@@ -174,7 +174,8 @@ def read_blocks(path: Path, wanted: Wanted) -> Iterator[tuple[pl.DataFrame, Orig
         frame = _irregular_rows(rows, layout, line, name) if frame is None else frame
         frame = without_filler(frame if size else without_units(frame), layout.header)
         frame, dropped = without_footer(frame, name) if last else (frame, ())
-        frame = frame.select(LINE, *(pl.col(str(place)).alias(column) for column, place in places.items()))
+        stored = frame.get_columns()
+        frame = pl.DataFrame([frame[LINE], *(stored[place].alias(column) for column, place in places.items())])
         if "'" in text:
             frame = frame.with_columns(pl.col(pl.String).str.replace(_GUARDED, "$1"))
         line, size = line + text.count("\n"), size + len(text)

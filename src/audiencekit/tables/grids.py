@@ -37,7 +37,7 @@ def yes_no_grid(table: Table, columns: Sequence[str], codings: Sequence[Coding],
         alike[stored[name].dtype, tuple(labels.get(name, {}).items()), coding].append(place)
     grid = np.empty((len(columns), len(table)), np.int8)
     for (kind, labelled, coding), places in alike.items():
-        cells = pl.concat([stored[columns[place]] for place in places], rechunk=True)
+        cells = pl.concat([stored[columns[place]] for place in places])
         cells = cells.fill_nan(None) if kind.is_float() else cells
         # Stored as distances from _UNREAD, so that each value's cells are marked by one addition.
         found = cells.is_null().to_numpy().view(np.int8) * np.int8(_answer(None, {}, coding) - _UNREAD)

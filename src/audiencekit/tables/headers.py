@@ -98,7 +98,7 @@ def _repeated(source: str, name: str) -> InputError:
 
 
 def filled(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return len(row) - list(map(str.strip, row)).count("")
 
 
 def find_header(rows: Sequence[Sequence[str]], wanted: Wanted) -> int:

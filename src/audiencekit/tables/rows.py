@@ -81,15 +81,15 @@ def headings_left_out(source: str, rows: int) -> tuple[Dropped, ...]:
 
 
 def without_units(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.slice(1) if any(map(is_unit_row, frame.drop(LINE).head(1).rows())) else frame
+    return frame.slice(1) if len(frame) and is_unit_row(frame.row(0)[:-1]) else frame  # the last is its line
 
 
 def without_filler(frame: pl.DataFrame, header: Sequence[str]) -> pl.DataFrame:
     """A frame of text without its empty rows, and without the headers of files that were joined end to end."""
-    cells = [pl.col(name).fill_null("").str.strip_chars(SPACES + "\ufeff") for name in frame.columns if name != LINE]
-    titles = [title.strip(SPACES) for title in header]
-    if not frame.select(cells[0].is_in(["", titles[0]]).any()).item():
+    names, titles = [name for name in frame.columns if name != LINE], [title.strip(SPACES) for title in header]
+    if not frame[names[0]].fill_null("").str.strip_chars(SPACES + "\ufeff").is_in(["", titles[0]]).any():
         return frame
+    cells = [pl.col(name).fill_null("").str.strip_chars(SPACES + "\ufeff") for name in names]
     empty = pl.all_horizontal(cell == "" for cell in cells)
     return frame.filter(~empty & ~pl.all_horizontal(cell == title for cell, title in zip(cells, titles, strict=True)))
 
@@ -128,7 +128,7 @@ def _is_average(cells: list[str], above: pl.DataFrame) -> bool:
 
 
 def without_footer(frame: pl.DataFrame, source: str) -> tuple[pl.DataFrame, tuple[Dropped, ...]]:
-    values = frame.drop(LINE) if LINE in frame.columns else frame
+    values = pl.DataFrame([column for column in frame if column.name != LINE])  # quicker than `drop`, if wide
     rows, dropped = len(values), []
     while rows > max(1, len(values) - _MOST_FOOTER_ROWS):
         cells = [as_text(value) for value in values.row(rows - 1)]

@@ -195,6 +195,8 @@ class Table:
         )
 
     def _coarse(self, timestamps: pl.Series) -> pl.Series:
+        if not timestamps.cast(pl.String).str.contains(r":|[0-9]{10}").any():
+            return timestamps.cast(pl.String)
         texts = nw.from_native(timestamps.cast(pl.String).to_frame("text"), eager_only=True)
         return texts.select(coarse_timestamps(nw.col("text"), self._source.time_zone)).to_polars().to_series()
 

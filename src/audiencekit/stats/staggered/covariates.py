@@ -10,7 +10,7 @@ from scipy.special import expit, logsumexp
 from audiencekit.stats.arrays import FloatArray
 from audiencekit.stats.staggered.course import Course, independent
 from audiencekit.stats.staggered.linear import Joint
-from audiencekit.stats.staggered.pooling import OPEN_AT_ZERO, STEPS, learned_variance, log_likelihood
+from audiencekit.stats.staggered.pooling import FADING_AT_ZERO, STEPS, log_likelihood, normalised
 
 SCALE = 0.1  # of the prior on an effect of one standard deviation, or of one level
 FREE = 1.0  # a variance that leaves an effect to the data
@@ -53,15 +53,15 @@ class Informed(Course):
 
     def first_variances(self, series: int) -> FloatArray:
         count = sum(each.values.shape[1] for each in self.covariates)
-        return np.hstack([super().first_variances(series), np.full((series, count), FREE)])
+        return np.hstack([super().first_variances(series), np.full((series, count), SCALE**2 if self.shrunk else FREE)])
 
     def learned_variances(self, joint: Joint, variances: FloatArray, ties: FloatArray | None) -> FloatArray:
         learned = super().learned_variances(joint, variances, ties)
         for place in self.effects if self.shrunk else ():
             evidence = independent(*joint.evidence(place, variances))[0]
             # Even odds that there is an effect at all, and the normal variance that keeps as much as they would.
-            fit = log_likelihood(evidence, (SCALE * STEPS) ** 2) + OPEN_AT_ZERO - logsumexp(OPEN_AT_ZERO)
-            chance, spread = expit(logsumexp(fit, 1, keepdims=True)), learned_variance(evidence, SCALE)
+            fit = log_likelihood(evidence, (SCALE * STEPS) ** 2) + FADING_AT_ZERO - logsumexp(FADING_AT_ZERO)
+            chance, spread = expit(logsumexp(fit, 1, keepdims=True)), normalised(fit) @ (SCALE * STEPS[:, None]) ** 2
             kept = chance * spread / (1 + (1 - chance) * spread * evidence.precision.mean(1, keepdims=True))
             learned[:, place] = np.maximum(kept, 1e-8)
         return learned
