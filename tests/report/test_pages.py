@@ -130,7 +130,7 @@ def test_many_campaigns_are_listed_with_their_failures(opened, campaigns):
 @pytest.mark.filterwarnings("error")
 def test_each_title_has_its_charts_and_the_figures_of_its_total(opened, issues, awkward):
     page = opened(issues)
-    assert set(page.locator("#summary td a").all_text_contents()) == set(awkward)
+    assert set(page.locator("td a").all_text_contents()) == set(awkward)
     for title in awkward:
         shown, table = table_under(page, title), issues.table().filter(pl.col("group").is_null(), title=title)
         for column, name in {"Audience": "audience", "Index": "index", "Raw index": "raw_index"}.items():

@@ -148,7 +148,7 @@ def test_people_are_rounded_in_sentences():
 def test_figures_that_ignore_the_official_tv_reach_say_so(printed):
     result = ak.incremental_reach(PANEL, demographics="age", tv_reach=0.7, method="deir", intervals=False)
     assert "keep the panel's own reach" in " ".join(printed(result, table="compare").split())
-    assert "before TV reach was matched" in " ".join(printed(result, table="segments").split())
+    assert "before the estimate was matched" in " ".join(printed(result, table="segments").split())
 
 
 def test_the_official_tv_reach_has_no_interval(printed):

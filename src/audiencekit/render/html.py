@@ -4,6 +4,7 @@ import html
 
 from audiencekit.display.blocks import Block, Caution, Facts, Finding, Table, Text, Tiles, Verdicts, Written
 from audiencekit.display.styles import Style, printable
+from audiencekit.render.layout import footnoted
 
 
 def escaped(text: str) -> str:
@@ -39,6 +40,9 @@ def _grade(grade: str) -> str:
 def _table(table: Table) -> str:
     if not (columns := table.written()):
         return ""
+    flagged = sum(sum(map(bool, each.values)) for each in columns if each.style is Style.FLAG)
+    # In a wide table a flag would wrap, and make each of many rows several lines tall.
+    columns, notes = footnoted(table) if flagged > 3 and len(columns) > 8 else (columns, {})
     head = "".join(f"<th{_kind(written)}>{escaped(written.column.heading)}</th>" for written in columns)
     contents = [_contents(written) for written in columns]
     for row, anchor in enumerate(table.links):
@@ -50,6 +54,7 @@ def _table(table: Table) -> str:
     ]
     body = "".join(f"<tr>{''.join(row)}</tr>\n" for row in zip(*cells, strict=True))
     grid = f'<div class="table"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+    grid += "".join(as_html(Caution(note)) for note in notes)
     if table.folded:
         return f"<details><summary>{escaped(table.caption)}</summary>{grid}</details>"
     return f'<p class="caption">{escaped(table.caption)}</p>{grid}' if table.caption else grid

@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 
+from rich.cells import cell_len
+
 from audiencekit.display.blocks import Table, Written
 from audiencekit.display.charts import Bars, Chart, Ranges
 from audiencekit.display.styles import Style, printable
 from audiencekit.render.text import wrapped
 
+CARE = "Treat with care"
 LABEL_LETTERS = 22  # to a line of a chart's row
 
 
@@ -17,22 +20,42 @@ def lines_in(text: str, letters: float) -> int:
     return len(wrapped(text, max(int(letters), 2)))
 
 
-def in_parts(charts: Sequence[Chart], most: int, letters: int = LABEL_LETTERS) -> list[Chart]:
-    """A chart with over `most` lines of labels is cut into parts on one scale. Like parts stay side by side."""
+def in_parts(charts: Sequence[Chart], most: int, letters: int = 0) -> list[Chart]:
+    """A chart with over `most` lines of labels is cut into parts on one scale. Like parts stay side by side.
+
+    A native chart has `letters` to a line, and rows all as tall as the tallest. A figure's rows fit their labels.
+    """
     cut = [list(_parts(chart, most, letters)) for chart in charts]
     return [part for part in chain.from_iterable(zip_longest(*cut)) if part is not None]
 
 
 def _parts(chart: Chart, most: int, letters: int) -> Iterator[Chart]:
-    if not isinstance(chart, Bars | Ranges) or not (total := len(chart.places)):
+    if not isinstance(chart, Bars | Ranges) or not chart.places:
         yield chart
         return
-    count = -(-total // max(most // max(lines_in(printable(place), letters) for place in chart.places), 1))
-    for number in range(count):
-        rows = slice(number * total // count, (number + 1) * total // count)
+    lines = [lines_in(printable(place), letters or LABEL_LETTERS) for place in chart.places]
+    height = (lambda rows: len(rows) * max(rows)) if letters else lambda rows: sum((row + 1) / 2 for row in rows)
+    count = len(_runs(lines, most, height))
+    # The shortest parts that come to no more of them, so that the last is not a stub.
+    runs = next(runs for room in range(1, most + 1) if len(runs := _runs(lines, room, height)) <= count)
+    for number, rows in enumerate(runs, 1):
         series = [replace(one, values=one.values[rows], low=one.low[rows], high=one.high[rows]) for one in chart.series]
-        title = f"{chart.title} ({number + 1} of {count})" if count > 1 else chart.title
+        title = f"{chart.title} ({number} of {count})" if count > 1 else chart.title
         yield replace(chart, title=title, places=chart.places[rows], series=series, extent=chart.limits())
+
+
+def _runs(lines: Sequence[int], room: int, height: Callable[[Sequence[int]], float]) -> list[slice]:
+    starts = [0]
+    for row in range(1, len(lines)):
+        if height(lines[starts[-1] : row + 1]) > room:
+            starts.append(row)
+    return list(map(slice, starts, [*starts[1:], len(lines)]))
+
+
+def key_lines(chart: Chart, letters: int) -> int:
+    """How many lines its key takes, in columns of one width."""
+    names = [cell_len(series.name) + 5 for series in chart.series if series.name]
+    return -(-len(names) // max(letters // max(names), 1)) if len(names) > 1 else 0
 
 
 def footnoted(table: Table) -> tuple[list[Written], dict[str, set[int]]]:
@@ -47,8 +70,8 @@ def footnoted(table: Table) -> tuple[list[Written], dict[str, set[int]]]:
         for row, text in enumerate(each.values):
             if text:
                 ends[row] += f" {marks.setdefault(text, f'[{len(marks) + 1}]')}"
-                care = "Treat with care: " * (each.style is Style.FLAG)
-                notes.setdefault(f"{marks[text]} {care}{text}", set()).add(row)
+                said = f"{CARE} ({text})." if each.style is Style.FLAG else text
+                notes.setdefault(f"{marks[text]} {said}", set()).add(row)
     if notes:
         first, marked = columns[0], [text + end for text, end in zip(columns[0].values, ends, strict=True)]
         columns[0] = first._replace(style=Style.TEXT, values=marked)

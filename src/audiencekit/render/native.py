@@ -40,7 +40,8 @@ class Native:
         return paler(series.colour, 0.8 if series.hollow else under_interval if series.low else 0)
 
     def marker_colour(self, series: Series) -> str:
-        return "#FFFFFF" if series.hollow else series.colour
+        """Not white, since LibreOffice draws no outline."""
+        return paler(series.colour, 0.4 * series.hollow)
 
     def line_width(self, series: Series) -> float:
         return 1 if series.line == "steps" else 2
@@ -85,7 +86,7 @@ def native(chart: Chart) -> Native:
             overlaid = all(len(row) - row.count(None) <= 1 for row in zip(*(s.values for s in series), strict=True))
             if chart.reference:
                 name, value = chart.reference
-                level = f"{value:.{decimals}%}" if chart.shares else f"{value:,.0f}"
+                level = f"{value:.{share_decimals([value])}%}" if chart.shares else f"{value:,.0f}"
                 found = replace(found, axis=". ".join(filter(None, (found.axis, f"{printable(name)}: {level}"))))
             return replace(found, overlaid=overlaid)
         case Lines():

@@ -17,7 +17,7 @@ from audiencekit.report.view import NamedTable, Place, T, View, by_name
 MOST_ROWS, MOST_WARNINGS = 20, 5  # in a result's own printout
 INTERVALS = (
     "95% interval",
-    "Shown in brackets, or in columns that end in _low and _high. It allows for sampling error, and not for"
+    "Shown in brackets, as a bar, or in data files as _low and _high. It allows for sampling error, and not for"
     " errors of measurement or for bias in the trusted sample.",
 )
 ONE_TABLE = by_name(NamedTable("table", "Every figure", places=["workbook"]))

@@ -73,7 +73,7 @@ def for_clients(checks: "pl.DataFrame", method: "Method") -> "pl.DataFrame":
 
     kind = pl.when(pl.col("check").str.ends_with(" are independent")).then(pl.lit("independence"))
     relied_on = kind.otherwise(pl.lit("agreement")).is_in(list(method.relies_on))
-    allowed = (pl.col("grade") == "fail") & pl.col("estimate").is_not_null() & ~relied_on
+    allowed = (pl.col("grade") == "fail") & ~relied_on
     return checks.with_columns(grade=pl.when(allowed).then(pl.lit("allowed for")).otherwise("grade"))
 
 

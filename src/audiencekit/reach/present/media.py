@@ -59,7 +59,8 @@ class OneInMedia(OneFit[MediaReach]):
         return self.lead.frame.row(-1, named=True)
 
     def name(self) -> str:
-        return super().name() or with_and([*map(own_title, self.fit.media)])
+        media = with_and([*map(own_title, self.fit.media)])
+        return super().name() or (media if len(media) <= 60 else f"{len(self.fit.media)} media")
 
     def findings(self) -> list[Block]:
         whole, (first, *later) = self.whole, self.lead.frame.rows(named=True)

@@ -1,19 +1,21 @@
-"""Audiences by issue. A page has each title's total, and the workbook has its groups too."""
+"""Audiences by issue. A report leads with what is new, and then has each title."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
-from audiencekit.display.blocks import Block, Facts, Finding, Section, Sheet, Table, Text, Tiles, shortened
-from audiencekit.display.styles import counted, day
+from audiencekit.display.blocks import Block, Facts, Finding, Section, Sheet, Table, Text, shortened
+from audiencekit.display.styles import counted, day, in_words
 from audiencekit.errors import InputError
 from audiencekit.readership.frames import headline_series
 from audiencekit.readership.labels import SERIES
 from audiencekit.readership.present import title, wording
 from audiencekit.readership.present.schedules import schedule_tables
 from audiencekit.readership.present.tables import TABLES
+from audiencekit.readership.present.week import Week
 from audiencekit.readership.present.wording import column
 from audiencekit.readership.result import IssueAudiences
 from audiencekit.report.result import INTERVALS, Presenter
@@ -31,12 +33,20 @@ OVERVIEW = (
     *(column(name, f"{name.capitalize()} average") for name in ("above", "below")),
     column("flag", "Flags"),
 )
+_RELEASE = ("Release date", "The end of the last week of readings that the figures rest on.")
 _FINAL, _ABOVE, _BELOW = pl.col("status") == "final", pl.col("index_low") > 100, pl.col("index_high") < 100
 
 
 def _by_title(table: pl.DataFrame) -> Callable[[str], pl.DataFrame]:
     parts = table.partition_by("title", as_dict=True)
     return lambda name: parts.get((name,), table.clear())
+
+
+def _delivery(total: dict[str, Any]) -> str:
+    if not (delivered := total.get("delivered_gross")):
+        return ""
+    planned = f", against {in_words(total['planned_gross'], 3)} planned" if total.get("planned_gross") else ""
+    return f"The schedule delivered a gross audience of {in_words(delivered, 3)}{planned}."
 
 
 class AudiencesPresenter(Presenter[IssueAudiences, NamedTable]):
@@ -69,7 +79,8 @@ class AudiencesPresenter(Presenter[IssueAudiences, NamedTable]):
             shared = frame.select("breakdown", "group").unique()["group"].is_duplicated().any()
             labels += column.each("breakdown group" if shared else "group")
         rest = table.columns or column.whole([name for name in frame.columns if name not in SERIES])
-        return Table(frame, [*labels, *rest], "" if table is self.main else f"{table.about}.")
+        caption = "" if table is self.main else f"{table.about}."
+        return Table(frame, [*labels, *rest], caption, currency=self.view.look.currency)
 
     def digest(self) -> list[Block]:
         totals, titles = self.totals, self.totals["title"].n_unique()
@@ -111,44 +122,60 @@ class AudiencesPresenter(Presenter[IssueAudiences, NamedTable]):
     def period(self) -> str:
         return f"{day(self.totals['issue_date'].min())} to {day(self.totals['issue_date'].max())}"
 
+    @cached_property
+    def week(self) -> Week:
+        return Week(self.totals, self.result.changes() if self.has(self.tables["changes"]) else None)
+
     def subject(self) -> str:
-        return f"{counted(self.totals['title'].n_unique(), 'title')} · issues of {self.period()}"
+        titles = counted(self.totals["title"].n_unique(), "title")
+        return f"Release of {day(self.week.date)} · {titles} · issues of {self.period()}"
 
     def summary(self) -> list[Block]:
-        *findings, overview = self.digest()
-        assert isinstance(overview, Table)
-        rows = overview.frame.join(self.facts["title", "volatility"], on="title", how="left", maintain_order="left")
-        tiles = [
-            ("Above average", _ABOVE, "issues, credibly"),
-            ("Below average", _BELOW, "issues, credibly"),
-            ("Final", _FINAL, "issues fully measured"),
-            ("Provisional", ~_FINAL, "still being measured"),
-        ]
-        counts = Tiles([(name, f"{len(self.totals.filter(which)):,}", detail) for name, which, detail in tiles])
-        return [*findings, counts, Table(rows, OVERVIEW, links=[f"title-{row + 1}" for row in range(len(rows))])]
+        return self.week.summary()
 
     def sections(self) -> list[Section]:
         tables = [self.section(table, charts=True) for table in self.listed("page") if table.name != "schedule"]
-        sections = [replace(section, blocks=list(shortened(section.blocks, MOST_LISTED))) for section in tables]
-        if self.schedules and len(self.frame(self.schedules["insertion"])):
-            schedules = (table for by, table in self.schedules.items() if by != "week" or table is self.asked)
-            blocks = (self.shown(table, self.frame(table)) for table in schedules)
-            sections.append(Section("Schedule", [*map(Text, self.notes(self.asked)), *blocks]))
-        text = wording.TITLES + (wording.GROUPS if len(self.totals) < len(self.result.table()) else "")
-        sections += [*self._changes(), Section("Each title", [Text(text)])]
-        curves, courses, forecasts = map(
-            _by_title, (self.result.accumulation(), self.result.course(), self.result.forecast())
+        tables = [replace(section, blocks=list(shortened(section.blocks, MOST_LISTED))) for section in tables]
+        changes = [replace(section, technical=True) for section in self._changes()]
+        lead = [*self.week.provisional(), *self._schedule(), self._overview()]
+        return [*lead, *tables, *self._titles(), *changes, *self._tests()]
+
+    def _overview(self) -> Section:
+        *findings, overview = self.digest()
+        assert isinstance(overview, Table)
+        rows = overview.frame.join(self.facts["title", "volatility"], on="title", how="left", maintain_order="left")
+        links = [f"title-{row + 1}" for row in range(len(rows))]
+        return Section("All issues", [*findings, Table(rows, OVERVIEW, links=links)])
+
+    def _schedule(self) -> list[Section]:
+        if not self.schedules or self.frame(self.schedules["insertion"]).is_empty():
+            return []
+        schedules = (table for by, table in self.schedules.items() if by != "week" or table is self.asked)
+        total, *rest = (self.shown(table, self.frame(table)) for table in schedules)
+        found = [_delivery(row) for row in total.frame.rows(named=True) if len(total.frame) == 1]
+        blocks: list[Block] = [*map(Finding, filter(None, found)), *map(Text, self.notes(self.asked)), total, *rest]
+        return [Section("Schedule", blocks)]
+
+    def _titles(self) -> Iterator[Section]:
+        yield Section("Each title", [Text(wording.TITLES)], chapter="Each title")
+        table, forecast = self.result.table(), self.result.forecast()
+        latest = pl.col("issue_date").filter(_FINAL).max().fill_null(pl.max("issue_date")).over("title")
+        groups = table.drop_nulls("group").filter(pl.col("issue_date") == latest)
+        curves, courses, forecasts, grouped = map(
+            _by_title, (headline_series(self.result.accumulation()), self.result.course(), forecast, groups)
         )
         facts = self.facts.rows_by_key("title", named=True, unique=True)
         for number, rows in enumerate(self.totals.partition_by("title"), 1):
             name = rows["title"][0]
-            own, drawn = facts.get(name, {}), [title.issues_chart(rows, courses(name), forecasts(name))]
-            drawn += [title.accumulation_chart(headline_series(curves(name)))] if len(curves(name)) else []
-            table = Table(rows, self.main.columns, f"Figures for {counted(len(rows), 'issue')}", folded=True)
-            sections.append(
-                Section(name, [title.in_brief(rows, own), *drawn, title.tests(own), table], f"title-{number}")
-            )
-        return sections
+            drawn = [title.issues_chart(rows, courses(name), forecasts(name))]
+            drawn += [title.accumulation_chart(curves(name))] if len(curves(name)) else []
+            figures = Table(rows, self.main.columns, f"Figures for {counted(len(rows), 'issue')}", folded=True)
+            said = title.in_brief(rows, facts.get(name, {}), forecasts(name))
+            blocks: list[Block] = [*said, *drawn, *title.groups(grouped(name)), figures]
+            yield Section(name, blocks, f"title-{number}", chapter="Each title")
+
+    def _tests(self) -> list[Section]:
+        return [Section("Tests", [title.tests(self.facts)], technical=True)] if self.result.fitted else []
 
     def _changes(self) -> list[Section]:
         if not self.has(changes := self.tables["changes"]):
@@ -166,4 +193,4 @@ class AudiencesPresenter(Presenter[IssueAudiences, NamedTable]):
     def method(self) -> list[Block]:
         currency = wording.CURRENCY if "audience" in self.totals.columns else wording.NO_CURRENCY
         text = f"{wording.METHODS[self.result.method]} {currency} {wording.DRIFT}"
-        return [Text(text), Facts([*wording.TERMS, INTERVALS])]
+        return [Text(text), Facts([_RELEASE, *wording.TERMS, INTERVALS])]

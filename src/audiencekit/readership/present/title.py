@@ -6,12 +6,13 @@ from typing import Any
 import polars as pl
 
 from audiencekit.display import charts as ink
-from audiencekit.display.blocks import Facts, Text
+from audiencekit.display.blocks import Block, Caution, Finding, Table, Text
 from audiencekit.display.charts import Chart, Lines, Series
-from audiencekit.display.styles import ENDS, counted, day, in_words
+from audiencekit.display.styles import ENDS, Style, counted, day, in_words
 from audiencekit.errors import listed
 from audiencekit.readership.labels import ISSUE, SERIES
 from audiencekit.readership.present import wording
+from audiencekit.readership.present.wording import column
 
 SIGNIFICANCE = 0.05
 NO_BREAK = "\u00a0"
@@ -19,39 +20,64 @@ Row = Mapping[str, Any]
 
 
 def issue_in_words(row: Row) -> str:
-    """Such as "7.1 million readers, index 112, 95% interval 105 to 120"."""
+    """Such as "7.1 million readers, index 112 (95% interval 105 to 120)"."""
     parts = [f"{in_words(row['audience'], 3)} readers"] if row.get("audience") is not None else []
     parts.append(f"index {row['index']:.0f}")
     if row["index_low"] is not None:
-        parts.append(f"95% interval {row['index_low']:.0f} to {row['index_high']:.0f}")
+        parts[-1] += f" (95% interval {row['index_low']:.0f} to {row['index_high']:.0f})"
     return ", ".join(parts)
 
 
-def in_brief(rows: pl.DataFrame, facts: Row) -> Text:
-    latest = rows.row(-1, named=True)
-    text = f"The latest issue, of {day(latest['issue_date'])}, is {latest['status']}"
-    text += "." if latest["index"] is None else f": {issue_in_words(latest)}."
-    if latest.get("average_audience") is not None:
-        text = f"An average issue has {in_words(latest['average_audience'], 3)} readers. {text}"
+def in_brief(rows: pl.DataFrame, facts: Row, forecast: pl.DataFrame) -> list[Block]:
+    """`forecast` may hold other series too."""
+    latest, final = rows.row(-1, named=True), rows.filter(status="final").drop_nulls("index")
+    lead = final.row(-1, named=True) if len(final) else latest
+    finding = f"The latest {lead['status']} issue of {lead['title']}, {day(lead['issue_date'])}, "
+    said = []
+    if lead["index"] is None:
+        finding += "has no figure"
+    elif lead.get("audience") is None:
+        finding += f"has index {lead['index']:.0f}"
+    else:
+        finding += f"had {in_words(lead['audience'], 3)} readers"
+        said.append(
+            f"That is index {lead['index']:.0f}, where an average issue has {in_words(lead['average_audience'], 3)}."
+        )
+    if lead["issue_date"] != latest["issue_date"] and latest["index"] is not None:
+        said.append(f"The newest, of {day(latest['issue_date'])}, is {latest['status']}: {issue_in_words(latest)}.")
+    own = (row for row in forecast.iter_rows(named=True) if all(row[name] == latest[name] for name in SERIES))
+    if (coming := next(own, None)) and coming["index"] is not None:
+        said.append(f"The forecast for {day(coming['issue_date'])} is {issue_in_words(coming)}.")
     if facts.get("volatility") is not None:
-        text += f" Issues typically differ from the average by {facts['volatility']:.0f}%."
-    if len(flags := rows.filter(pl.col("flag") != "")["flag"]):
-        text += f" Treat {counted(len(flags), 'issue')} with care ({listed(flags.unique().sort())})."
+        said.append(f"Issues typically differ from the average by {facts['volatility']:.0f}%.")
+    blocks: list[Block] = [Finding(f"{finding}."), Text(" ".join(said))]
     if latest["group"] is not None:
-        text = f'The title has no total, so these figures are for the group "{latest["group"]}". {text}'
-    return Text(text)
+        blocks.append(Caution(f'The title has no total, so these figures are for the group "{latest["group"]}".'))
+    if len(flags := rows.filter(pl.col("flag") != "")["flag"]):
+        blocks.append(Caution(f"Treat {counted(len(flags), 'issue')} with care ({listed(flags.unique().sort())})."))
+    return blocks
 
 
-def tests(facts: Row) -> Facts:
-    faster, answers = "faster" if (facts.get("size_effect") or 0) > 0 else "more slowly", []
-    for name, (question, found, not_found) in wording.TESTS.items():
-        if (p := facts.get(name)) is None:
-            answers.append((question, "There are too few final issues to tell."))
-            continue
+def groups(rows: pl.DataFrame) -> list[Table]:
+    """Those of one issue."""
+    if rows.is_empty():
+        return []
+    columns = [*column.each("breakdown group average_audience"), *column.each("audience index flag", interval=True)]
+    return [Table(rows, columns, f"Groups in the {rows['status'][0]} issue of {day(rows['issue_date'][0])}.")]
+
+
+def tests(facts: pl.DataFrame) -> Table:
+    def answer(row: Row, name: str, found: str, not_found: str) -> str:
+        if (p := row[name]) is None:
+            return "There are too few final issues to tell."
         evidence = "p ≤ 0.001" if p <= 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
-        answer = found.format(faster) if p < SIGNIFICANCE else not_found
-        answers.append((question, f"{answer} ({evidence.replace(' ', NO_BREAK)})."))
-    return Facts(answers)
+        said = found.format("faster" if (row["size_effect"] or 0) > 0 else "more slowly")
+        return f"{said if p < SIGNIFICANCE else not_found} ({evidence.replace(' ', NO_BREAK)})."
+
+    rows = facts.rows(named=True)
+    answers = {name: [answer(row, name, *words) for row in rows] for name, (_, *words) in wording.TESTS.items()}
+    questions = [column(name, question, Style.TEXT) for name, (question, *_) in wording.TESTS.items()]
+    return Table(pl.DataFrame({"title": facts["title"], **answers}), [column("title"), *questions])
 
 
 def issues_chart(rows: pl.DataFrame, course: pl.DataFrame, forecast: pl.DataFrame) -> Chart:

@@ -76,7 +76,6 @@ TITLES = (
     "Points are estimates and bars are their 95% intervals. Crosses are the survey's raw figures, before shrinkage."
     " The green line is the title's course, and diamonds are forecasts."
 )
-GROUPS = " Each title's total is shown here, and its groups are in the workbook."
 LATEST_ONLY = "These are the latest issues of each title's total: {:,} of {:,} rows. Save them all with --output."
 CHANGES = "Rows that differ, counting each title's total and groups: {}."
 # For each p-value: its question, then the answer when the test finds something, and when it does not.

@@ -78,7 +78,7 @@ class Canvas:
         lines = [wrapped(printable(text), LABEL_LETTERS) for text in chart.places]
         left = 0.15 + LETTER * 1.1 * max(cell_len(line) for label in lines for line in label)
         tall = len(lines) > MANY_ROWS
-        row = 0.19 if tall else row
+        row = 0.19 if tall else 0.75 * row if len(lines) > 8 else row
         heights = np.maximum([(LINE * len(label) + (0.03 if len(label) == 1 else 0.12)) / row for label in lines], 1)
         places, above = heights.cumsum() - heights / 2, _key_layout(chart)[1] + (0.25 if tall else 0.08)
         canvas = cls.of(chart, max(row * heights.sum(), 0.7), left=left, right=0.25, above=above)

@@ -10,6 +10,7 @@ from typing import Any
 
 from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.util import Pt
+from rich.cells import cell_len
 
 from audiencekit.display.blocks import (
     Block,
@@ -27,7 +28,7 @@ from audiencekit.display.blocks import (
 from audiencekit.display.charts import INK, MUTED, Chart
 from audiencekit.display.styles import printable
 from audiencekit.progress import track
-from audiencekit.render.layout import in_parts
+from audiencekit.render.layout import in_parts, key_lines
 from audiencekit.render.slides import theme
 from audiencekit.render.slides.charts import add_chart
 from audiencekit.render.slides.ink import CARE, HEADING, ON_ACCENT, WASH, Box, Words, fill, paint, write
@@ -40,9 +41,10 @@ MOST_CAUTIONS = 12
 def write_slides(report: Report, path: Path) -> None:
     deck = _Deck(report)
     story = [Section("Summary", report.summary), *(each for each in report.sections if not each.technical)]
-    behind = [pair for section in track(story, "Making slides", len(story)) for pair in deck.section(section)]
-    for title, table in behind:
-        deck.table(f"{title}: the figures", "Appendix", table)
+    behind = [(section.title, deck.section(section)) for section in track(story, "Making slides", len(story))]
+    for title, tables in behind:
+        if tables:
+            deck.tables(f"{title}: the figures", "Appendix", tables)
     deck.closing()
     deck.file.save(str(path))
 
@@ -125,7 +127,7 @@ class _Deck:
             words = (
                 (self.report.look.client, self.report.subject, part) if self.is_plain else (self.report.look.client,)
             )
-            footer.text = shorten(printable(" · ".join(filter(None, words))), 130, placeholder="…")
+            footer.text = shorten(printable(" · ".join(filter(None, words))), 100, placeholder="…")
             # LibreOffice sets a footer in its own font unless the slide repeats its place.
             footer.left, footer.top, footer.width, footer.height = footer.left, footer.top, footer.width, footer.height
         if self.is_plain and (logo := self.report.look.picture):
@@ -142,11 +144,13 @@ class _Deck:
         left = max(left, 0.4)
         return slide, Box(left, top, self.width - 2 * left, bottom - top)
 
-    def section(self, section: Section) -> list[tuple[str, Table]]:
+    def section(self, section: Section) -> list[Table]:
         """Its slides. It returns the tables that its charts stand for."""
-        blocks = list(shortened(section.blocks, MOST_ROWS))
+        blocks = section.blocks
         findings = [block for block in blocks if isinstance(block, Finding)]
         title = findings[0].text.removesuffix(".") if findings else section.title
+        if section.anchor and section.title not in title:
+            title = f"{section.title}: {title}"
         charts = [block for block in blocks if isinstance(block, Chart)]
         tables = [block for block in blocks if isinstance(block, Table) and not block.folded and block.written()]
         tiles = [block for block in blocks if isinstance(block, Tiles)]
@@ -158,15 +162,26 @@ class _Deck:
             return []
         slide, box = self.slide(title, section.title, notes)
         box = self._lead(slide, box, said, tiles)
-        if not charts and tables:
-            self.table(title, section.title, tables.pop(0), (slide, box))
-        pieces = in_parts(charts, max(int((box.height - 1.3) / 0.19), 4), 30)
-        for start in range(0, len(pieces), 2):
+        if not charts:
+            self.tables(title, section.title, tables, (slide, box))
+            return []
+        abreast = 2 if len(charts) > 1 or max(cell_len(str(each)) for each in [0, *charts[0].places]) < 25 else 1
+
+        def cut(box: Box) -> list[Chart]:
+            letters = int(box.width / abreast / 0.075)
+            room = box.height - 1.1 - 0.22 * max(key_lines(chart, letters) for chart in charts)
+            return in_parts(charts, max(int(room / 0.18), 3), letters * 3 // 5)
+
+        if tiles and len(cut(box)) > len(charts):
+            self.tables(title, section.title, tables[:1], (slide, box))
+            (slide, box), tables = self.slide(f"{title} (continued)", section.title), tables[1:]
+        pieces = cut(box)
+        for start in range(0, len(pieces), abreast):
             if start:
                 slide, box = self.slide(f"{title} (continued)", section.title)
-            for chart, place in zip(pair := pieces[start : start + 2], _places(box, pair), strict=True):
+            for chart, place in zip(pair := pieces[start : start + abreast], _places(box, pair), strict=True):
                 add_chart(slide, place, chart)
-        return [(section.title, table) for table in tables]
+        return tables
 
     def _lead(self, slide: Any, box: Box, said: Sequence[Text], tiles: Sequence[Tiles]) -> Box:
         """Every caution, as much else as leaves room for the figures, and the tiles. The notes have the rest."""
@@ -186,16 +201,25 @@ class _Deck:
             box = box.below(height + 0.15)
         return box
 
-    def table(self, title: str, part: str, table: Table, begun: tuple[Any, Box] | None = None) -> None:
+    def tables(self, title: str, part: str, tables: Sequence[Table], begun: tuple[Any, Box] | None = None) -> None:
+        """One below another, while each fits whole."""
         slide, box = begun or self.slide(title, part)
-        caption = Words(table.caption, 12, MUTED)
-        room = caption.height(box.width) if table.caption and not begun else 0
-        for number, piece in enumerate(parts(table, box.below(room))):
-            if number:
+        for number, whole in enumerate(tables):
+            table, *rest = shortened([whole], MOST_ROWS)
+            assert isinstance(table, Table)
+            caption = Words(" ".join([table.caption, *(words.text for words in _prose(rest))]).strip(), 12, MUTED)
+            room = caption.height(box.width) if caption.text else 0
+            pieces = list(parts(table, box.below(room)))
+            if (number and len(pieces) > 1) or pieces[0].height > box.height - room:
                 slide, box = self.slide(f"{title} (continued)", part)
-            if room:
-                write(slide, box._replace(height=room), [caption])
-            piece.draw(slide, box.below(room))
+                pieces = list(parts(table, box.below(room)))
+            for piece in pieces:
+                if piece is not pieces[0] and room + piece.height > box.height:
+                    slide, box = self.slide(f"{title} (continued)", part)
+                if room:
+                    write(slide, box._replace(height=room), [caption])
+                piece.draw(slide, box.below(room))
+                box = box.below(room + piece.height + 0.25)
 
     def words(self, title: str, part: str, paragraphs: Sequence[Words], notes: Iterable[Words] = ()) -> None:
         (slide, box), left = self.slide(title, part, notes), list(paragraphs)

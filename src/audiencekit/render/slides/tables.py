@@ -13,6 +13,7 @@ from rich.cells import cell_len
 from audiencekit.display.blocks import Table, Written
 from audiencekit.display.charts import MUTED
 from audiencekit.display.styles import printable
+from audiencekit.render import layout
 from audiencekit.render.layout import footnoted, panels
 from audiencekit.render.slides.ink import CARE, HEADING, LETTER, Box, Words, write
 
@@ -30,6 +31,10 @@ class Part:
     heights: Sequence[float]  # the heading's, then each row's
     size: float
     notes: Sequence[Words]
+
+    @property
+    def height(self) -> float:
+        return sum(self.heights) + sum(note.height(sum(self.widths)) + 0.04 for note in self.notes)
 
     def draw(self, slide: Any, box: Box) -> None:
         box = box._replace(width=sum(self.widths), height=sum(self.heights))
@@ -102,15 +107,14 @@ def _down(columns: list[Written], notes: dict[str, set[int]], box: Box, size: fl
     heights = [max(Words(each.values[row], size).height(room) for each, room in pairs) + spare for row in range(count)]
 
     def part(rows: range) -> Part:
-        own = [Words(note, 10, CARE if "care:" in note else MUTED) for note, its in notes.items() if its & set(rows)]
+        own = [
+            Words(note, 10, CARE if layout.CARE in note else MUTED) for note, its in notes.items() if its & set(rows)
+        ]
         widths = [stretch * width for each in needed for width in each]
         return Part(columns, widths, rows, [heading, *heights[rows.start : rows.stop]], size, own)
 
-    def fits(each: Part) -> bool:
-        return sum(each.heights) + sum(note.height(sum(each.widths)) + 0.04 for note in each.notes) <= box.height
-
-    for pieces in range(1, count + 1):
+    for pieces in range(min(int(sum(heights) / max(box.height, 0.1)) + 1, count), count + 1):
         found = [part(range(n * count // pieces, (n + 1) * count // pieces)) for n in range(pieces)]
-        if pieces == count or all(map(fits, found)):
+        if pieces == count or all(each.height <= box.height for each in found):
             yield from found
             return

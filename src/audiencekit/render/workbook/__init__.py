@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 from xlsxwriter import Workbook
 
-from audiencekit.display.blocks import Caution, Facts, Report, Section, Sheet, Verdicts, shortened
+from audiencekit.display.blocks import Caution, Facts, Report, Section, Sheet, Verdicts
 from audiencekit.display.styles import printable
 from audiencekit.errors import InputError
 from audiencekit.progress import track
@@ -17,7 +17,7 @@ from audiencekit.render.workbook.page import Page
 from audiencekit.render.workbook.tidy import pack, tidy
 
 MOST_ROWS = 1_048_575  # Excel's, under a header
-MOST_SHOWN = 200  # rows of a table on a sheet for readers
+MOST_SECTIONS = 31  # on a sheet for readers, since Excel is slow with hundreds of charts
 MOST_WARNINGS = 3  # on the summary; the method has them all
 _FONT = {"font_name": "Arial", "font_size": 10}  # one that every system has, so that text fits where it was measured
 _OPTIONS = {"in_memory": True, "nan_inf_to_errors": True, "default_format_properties": _FONT}
@@ -36,13 +36,15 @@ def write_workbook(report: Report, path: Path) -> None:
         for name, sections in chapters.items():
             page = Page(book.add_worksheet(name), form, charts, report, report.title)
             if name == "Summary":
-                page.blocks(shortened(report.summary, MOST_SHOWN))
+                page.blocks(report.summary)
                 page.blocks(map(Caution, report.warnings[:MOST_WARNINGS]))
                 if (rest := len(report.warnings) - MOST_WARNINGS) > 0:
                     page.blocks([Caution(f"The sheet Method has {rest:,} more warnings.")])
-            for section in sections:
+            for section in sections[:MOST_SECTIONS]:
                 page.heading(section.title)
-                page.blocks(shortened(section.blocks, MOST_SHOWN))
+                page.blocks(section.blocks)
+            if len(sections) > MOST_SECTIONS:
+                page.blocks([Caution(f"{len(sections) - MOST_SECTIONS:,} more are left to the sheets that follow.")])
             page.close()
         rows = {}
         for name, (sheet, frame) in filled.items():

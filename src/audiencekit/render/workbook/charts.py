@@ -4,6 +4,8 @@ import datetime as dt
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from xlsxwriter.utility import xl_range_abs
+
 from audiencekit.display.charts import INK, MUTED, RULE, Chart, Series
 from audiencekit.render.native import DASHES, MARKERS, Native, native, paler
 from audiencekit.render.workbook.tidy import write_text
@@ -66,7 +68,12 @@ class Charts:
             look |= {"marker": marker if series.marker else {"type": "none"}}
         if series.low:
             ink = {"color": INK if plan.kind == "bar" else paler(series.colour, 0.5), "width": 1.25}
-            bars = {"type": "custom", "plus_values": series.high, "minus_values": series.low, "end_style": 0}
+            bars: dict[str, Any] = {"type": "custom", "end_style": 0}
+            for side, lengths in (("plus", series.high), ("minus", series.low)):
+                bars |= {
+                    f"{side}_values": f"='{DATA}'!{xl_range_abs(*self._kept(*lengths)[1:])}",
+                    f"{side}_data": lengths,
+                }
             look["x_error_bars" if plan.kind == "bar" else "y_error_bars"] = bars | {"line": ink}
         return look
 

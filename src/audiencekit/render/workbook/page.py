@@ -9,17 +9,30 @@ from typing import Any
 from rich.cells import cell_len
 from xlsxwriter.image import Image
 
-from audiencekit.display.blocks import Block, Caution, Facts, Finding, Report, Table, Text, Tiles, Verdicts, Written
+from audiencekit.display.blocks import (
+    Block,
+    Caution,
+    Facts,
+    Finding,
+    Report,
+    Table,
+    Text,
+    Tiles,
+    Verdicts,
+    Written,
+    shortened,
+)
 from audiencekit.display.charts import BLUE, MUTED, RULE, Bars, Chart, Ranges
 from audiencekit.display.styles import Style, printable
-from audiencekit.render.layout import LABEL_LETTERS, footnoted, in_parts, lines_in, panels
+from audiencekit.render.layout import footnoted, in_parts, key_lines, lines_in, panels
 from audiencekit.render.workbook.cells import CAUTION, EXCEL_1970, GRADES, LINE, as_literal, number_format
 from audiencekit.render.workbook.charts import Charts
 from audiencekit.render.workbook.tidy import write_text
 
 COLUMNS, WIDTH, PIXELS = 12, 13, 96  # of equal width: in letters, and in pixels
 PAGE = 570  # the points down a page of A4, once the columns fit across it
-MOST_LINES = 18  # of labels in a chart
+MOST_LINES, LABEL_LETTERS = 14, 40  # of a chart's labels
+MOST_SHOWN = 200  # rows of a table
 _MILLIONS = r"[>=99950000]#,##0,,\m;[>=9995000]0.0,,\m;0.00,,\m"
 TERM = 3  # the columns that a term takes, before what is said of it
 
@@ -74,9 +87,11 @@ class Page:
             )
 
     def blocks(self, blocks: Iterable[Block]) -> None:
-        for drawn, run in groupby(blocks, lambda block: isinstance(block, Chart)):
+        # The tidy sheets have the folded tables.
+        shown = shortened((each for each in blocks if not (isinstance(each, Table) and each.folded)), MOST_SHOWN)
+        for drawn, run in groupby(shown, lambda block: isinstance(block, Chart)):
             if drawn:
-                self._charts(in_parts([chart for chart in run if isinstance(chart, Chart)], MOST_LINES))
+                self._charts(in_parts([chart for chart in run if isinstance(chart, Chart)], MOST_LINES, LABEL_LETTERS))
             else:
                 for block in run:
                     self._block(block)
@@ -101,8 +116,7 @@ class Page:
                 for texts, look in zip(zip(*items, strict=True), (tile, tile | value, tile), strict=True):
                     self._line([(text, COLUMNS // len(items), look) for text in texts], keep=look is not tile)
             case Table():
-                if not block.folded:  # the tidy sheets have it
-                    self._table(block)
+                self._table(block)
             case _:
                 raise TypeError(f"A workbook cannot show a {type(block).__name__}.")
         self._gap(keep=isinstance(block, Text))
@@ -144,11 +158,14 @@ class Page:
                             {},
                         )
                     )
-            self._line([(heading, span, head | side) for heading, span, side, _, _ in parts], keep=True)
             for row in range(count := len(table.frame)):
+                if turns := row > 2 and count > 10 and sum(self.heights[self.breaks[-1] :]) > PAGE - 3 * LINE:
+                    self.breaks.append(self.row)
+                if turns or not row:
+                    self._line([(heading, span, head | side) for heading, span, side, _, _ in parts], keep=True)
                 rule = {"bottom": 1, "bottom_color": RULE, "valign": "vcenter"}
                 cells = [(values[row], span, rule | side | digits) for _, span, side, values, digits in parts]
-                self._line(cells, keep=row < count - 1 and (count <= 16 or row < 2))
+                self._line(cells, keep=row < count - 1 and (count <= 10 or row < 2))
             self._gap()
         for note in notes:
             self._line([(note, COLUMNS, {"font_color": CAUTION["font_color"], "font_size": 9})])
@@ -184,8 +201,12 @@ class Page:
 
 def _rows_for(chart: Chart) -> int:
     if not isinstance(chart, Bars | Ranges):
-        return 17
-    return 7 + max(len(chart.places) * max(lines_in(printable(each), LABEL_LETTERS) for each in chart.places), 6)
+        return 16 + key_lines(chart, 90)
+    return (
+        5
+        + key_lines(chart, 90)
+        + max(len(chart.places) * max(lines_in(printable(each), LABEL_LETTERS) for each in chart.places), 6)
+    )
 
 
 def _spans(each: Written) -> list[int]:
@@ -194,7 +215,7 @@ def _spans(each: Written) -> list[int]:
     letters = max(*map(cell_len, each.values), *map(cell_len, words), len(each.column.heading) / 3)
     spans = [min(math.ceil(letters / WIDTH), 3)]
     longest = max(map(len, each.intervals))
-    return [*spans, math.ceil((longest + 2) / (1.3 * WIDTH))] if longest else spans
+    return [*spans, math.ceil((longest + 2) / (1.1 * WIDTH))] if longest else spans
 
 
 def _values(table: Table, each: Written) -> tuple[Sequence[Any], dict[str, Any]]:
