@@ -30,6 +30,8 @@ from audiencekit.readership.sizing import survey_size as survey_size
 from audiencekit.readership.waves import Waves as Waves
 from audiencekit.regression.api import Regression as Regression
 from audiencekit.regression.api import enriched_regression as enriched_regression
+from audiencekit.report.check import Check as Check
+from audiencekit.report.check import check as check
 from audiencekit.report.files import save as save
 from audiencekit.stats.james_stein import james_stein as james_stein
 from audiencekit.tables import Source as Source

@@ -11,6 +11,7 @@ from typing import Annotated
 
 from cyclopts import App, CycloptsError, Parameter
 
+from audiencekit.cli.check import JOBS, check, check_command
 from audiencekit.cli.config import read_config
 from audiencekit.cli.demo import run_demo
 from audiencekit.cli.issues import codebook, issues, readings, survey_size
@@ -34,6 +35,7 @@ app = App(
 )
 app.command(reach)
 app.command(issues)
+app.command(check)
 app.command(codebook)
 app.command(readings)
 app.command(survey_size)
@@ -52,6 +54,9 @@ def run(
     *words: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
     config: Annotated[Path | None, Parameter(help="A TOML file of options. The command line overrides it.")] = None,
 ) -> None:
+    checking = len(words) > 1 and words[0] == "check" and words[1] not in ("-h", "--help")
+    if checking and (words := words[1:])[0] not in JOBS:
+        check()
     app.config = () if config is None or not words else read_config(config, words[0], list(app))
     command, bound, _ = app.parse_args(words)
     arguments = dict(bound.arguments)
@@ -60,7 +65,10 @@ def run(
 
         # Before the work starts, so that a long run does not end in a refusal.
         check_destination(output, _paths([config, *arguments.values()]), [".json"] if command is reach else [])
-    command(*bound.args, **bound.kwargs)
+    if checking and command in (reach, issues):
+        check_command(command, bound.arguments)
+    else:
+        command(*bound.args, **bound.kwargs)
 
 
 def _paths(value: object) -> Iterator[Path]:

@@ -129,5 +129,8 @@ def deliver(result: "Result", output: Path | None, view: "View | None" = None) -
     """Print what the view asks for of a result, or save it."""
     from audiencekit.report.terminal import present
     from audiencekit.report.view import View
+    from audiencekit.tables.inspection import current
 
+    if inspection := current.get():
+        inspection.result = result
     present(result, output, view or View())

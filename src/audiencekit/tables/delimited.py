@@ -18,12 +18,14 @@ from bs4 import UnicodeDammit
 
 from audiencekit.errors import InputError
 from audiencekit.tables.headers import HEAD_ROWS, Head, Wanted, filled, read_head
+from audiencekit.tables.inspection import refuse_or_note
 from audiencekit.tables.rows import headings_left_out, is_note, without_filler, without_footer, without_units
 from audiencekit.tables.source import LINE, Origin, unreadable
 
 BLOCK_BYTES = 8_000_000
 _HEAD_CHARACTERS = 1_000_000
 _ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "cp1252")
+_MOST_RAGGED = 5  # that a check lists
 _SEPARATORS = ",;\t|"
 _GUARDED = r"^'('*[-=+@\t\r])"  # as write_table keeps text from becoming a formula
 
@@ -131,13 +133,15 @@ def _irregular_rows(text: str, layout: _Layout, first_line: int, name: str) -> p
     reader = csv.reader(io.StringIO(text), delimiter=layout.separator, skipinitialspace=True, strict=True)
     width = len(layout.header)
     named = max(place for place, cell in enumerate(layout.header, 1) if cell.strip())
-    rows, line = [], first_line
+    rows, line, ragged = [], first_line, 0
     try:
         for row in reader:
             cells = row if len(row) == width else (row + [""] * width)[:width]
             if (len(row) < named and filled(row) and not is_note(cells)) or (len(row) > width and filled(row[width:])):
-                raise _ragged(f"{name}, line {line}", row, named, layout.separator)
-            rows.append((*cells, line))
+                if (ragged := ragged + 1) <= _MOST_RAGGED:
+                    refuse_or_note(_ragged(f"{name}, line {line}", row, named, layout.separator))
+            else:
+                rows.append((*cells, line))
             line = first_line + reader.line_num
     except csv.Error:
         raise InputError(
@@ -147,13 +151,13 @@ def _irregular_rows(text: str, layout: _Layout, first_line: int, name: str) -> p
     return pl.DataFrame(rows, schema={**layout.schema, LINE: pl.Int64()}, orient="row")
 
 
-def _ragged(where: str, row: list[str], width: int, separator: str) -> InputError:
+def _ragged(where: str, row: list[str], width: int, separator: str) -> str:
     remedy = (
         "Fill in or remove the line, and check that the file was not cut short."
         if len(row) < width
         else f"Put quotation marks around any value that contains {separator!r}."
     )
-    return InputError(
+    return (
         f"{where} has {len(row)} value{'s' * (len(row) > 1)} where the header has {width}: "
         f'"{separator.join(row)[:80]}". {remedy}'
     )

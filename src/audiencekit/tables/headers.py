@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from audiencekit.errors import InputError, listed, near_match
+from audiencekit.tables.inspection import current, refuse_or_note
 from audiencekit.tables.numbers import is_number
 from audiencekit.tables.roles import ROLES, header_key, how_to_name, looks_like, plainly_names
 from audiencekit.tables.rows import further_headings, is_unit_row
@@ -56,7 +57,9 @@ class Wanted:
     def places(self, source: str, header: Sequence[str]) -> dict[str, int]:
         """Each column to keep, under the name it was asked for, and its place in the header."""
         require_within(source, len(header), MOST_COLUMNS, "columns")
-        stated, found = self._stated(header), self.found_in(header)
+        stated, found, missing = self._stated(header), self.found_in(header), None
+        if inspection := current.get():
+            inspection.headers[source] = list(map(tidy, header))
         if unknown := sorted(stated.keys() - found.keys()):
             raise InputError(
                 f'No "{unknown[0]}" is read from {source}.{near_match(unknown[0], found)} '
@@ -72,17 +75,21 @@ class Wanted:
             if alike and len(own) != 1:
                 headings = [tidy(header[place]) for place in alike]
                 quoted = listed(f'"{heading}"' for heading in headings)
-                raise InputError(
+                refuse_or_note(
                     f"{source} has {quoted}, which may be its {name} column. "
                     + how_to_name(name, headings[0], optional=not required)
                 )
-            if not own and (required or stated.get(name)):
+                places[name] = alike[0]
+            elif not own and (required or stated.get(name)):
                 heading, named = stated.get(name) or name, [tidy(cell)[:40] for cell in header if tidy(cell)]
                 way_out = f" {how_to_name(name, 'HEADING', optional=False)}" if heading in ROLES else ""
-                raise InputError(
+                missing = (
                     f'{source} has no column "{heading}".{near_match(heading, named)} '
                     f"Its columns are: {listed(named, 30)}.{way_out}"
                 )
+                refuse_or_note(missing)
+        if missing:
+            raise InputError(missing)
         self.headings.update({**stated, **{name: tidy(header[place]) for name, place in places.items()}})
         for place in spare if self.others else ():
             if (name := tidy(header[place])) in self.headings.keys() & stated.keys():

@@ -11,6 +11,7 @@ from audiencekit.record import Record
 from audiencekit.tables import frames
 from audiencekit.tables.files import as_source, each_file, file_format
 from audiencekit.tables.headers import Wanted
+from audiencekit.tables.inspection import note_input
 from audiencekit.tables.parquet import scan_parquet
 from audiencekit.tables.source import MOST_BYTES, MOST_ROWS, Origin, Source, TableLike, require_within
 from audiencekit.tables.stacking import stacked
@@ -80,4 +81,5 @@ def read_table(
         whole, origin = stacked([(frame.lazy(), origin) for frame, origin in parts], source, wanted)
         frame, answers = frames.collected(nw.from_native(whole), origin.name), source
     record = Record((answers.as_input(role.removeprefix("the "), origin, len(frame), files),), origin.dropped)
+    note_input(record.inputs[0])
     return Table(frame, origin, answers, record)

@@ -18,6 +18,7 @@ from audiencekit.tables.files import as_source, each_file, file_format
 from audiencekit.tables.frames import collected
 from audiencekit.tables.headers import Wanted
 from audiencekit.tables.identifiers import identifier_expression
+from audiencekit.tables.inspection import note_input
 from audiencekit.tables.numbers import SPACES, number_expression
 from audiencekit.tables.read import load, open_lazy
 from audiencekit.tables.source import LINE, Origin, Source, TableLike
@@ -66,6 +67,7 @@ class Scan:
         self,
         numbered: nw.LazyFrame[Any],
         origin: Origin,
+        role: str,
         source: Source,
         files: Sequence[Source],
         streams: Sequence[_TextStream] = (),
@@ -81,6 +83,7 @@ class Scan:
         self.columns = list(self._keys)
         self.frame = numbered.drop(LINE) if LINE in columns else numbered
         self._schema = self._checked_schema()
+        note_input(self.as_input(role.removeprefix("the "), -1))
 
     def as_input(self, role: str, rows: int) -> Input:
         return self._source.as_input(role, self._origin, rows, self._files)
@@ -193,8 +196,8 @@ def scan_table(
         held += frame.height * frame.width
     small = alone and not streams and held <= _FEW_VALUES
     if len(parts) == 1:
-        return Scan(*parts[0], files[0], files, streams, small=small)
+        return Scan(*parts[0], role, files[0], files, streams, small=small)
     if not all(frame.implementation.is_polars() for frame, _ in parts):
         raise InputError(f"Several frames of an engine were given as {role}. Give their union, made in that engine.")
     whole, origin = stacked([(frame.to_native(), origin) for frame, origin in parts], source, wanted)
-    return Scan(nw.from_native(whole), origin, source, files, streams, small=small)
+    return Scan(nw.from_native(whole), origin, role, source, files, streams, small=small)

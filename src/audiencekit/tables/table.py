@@ -1,8 +1,8 @@
 """A table in memory, whose columns are read as what the caller knows them to be."""
 
 from collections.abc import Callable, Collection
-from functools import partial
-from typing import NoReturn
+from functools import partial, wraps
+from typing import Any, NoReturn, TypeVar, cast
 
 import narwhals as nw
 import numpy as np
@@ -17,6 +17,7 @@ from audiencekit.tables.clocks import coarse_epochs, coarse_timestamps
 from audiencekit.tables.column import Codes, Distinct, factorize
 from audiencekit.tables.conventions import Conventions
 from audiencekit.tables.identifiers import LARGEST_EXACT, ROUNDED, identifier_expression
+from audiencekit.tables.inspection import current, in_words
 from audiencekit.tables.levels import read_levels
 from audiencekit.tables.source import LINE, MOST_DISTINCT, Origin, Source, settle_with
 from audiencekit.tables.spelling import as_text, level_key
@@ -25,6 +26,48 @@ from audiencekit.tables.units import PEOPLE_IN, units_named
 
 _MOST_PEOPLE = 9e9
 _UNREADABLE = (pl.List, pl.Array, pl.Struct, pl.Map, pl.Object, pl.Binary, pl.Duration, pl.BaseExtension)
+_MOST_LISTED = 5  # refused values of one column, in a check
+
+Reader = TypeVar("Reader", bound=Callable[..., Any])
+
+
+def _inspected(read: Reader) -> Reader:
+    """During a check, a refused value is noted and another row's stands in for it, so that the job goes on."""
+
+    @wraps(read)
+    def reader(table: "Table", column: str, *args: Any, **options: Any) -> Any:
+        if (inspection := current.get()) is None:
+            return read(table, column, *args, **options)
+        refused, kind = np.zeros(len(table), bool), read.__name__
+        first = InputError()
+        for turn in range(20 * _MOST_LISTED):
+            try:
+                found = read(table, column, *args, **options)
+            except InputError as error:
+                if table._refused_row is None:
+                    raise
+                row, table._refused_row = table._refused_row, None
+                stored, key = table._frame[column], (table.name, table.heading(column))
+                same = stored.eq_missing(stored.slice(row, 1)).to_numpy()
+                inspection.contents[key] = f"{kind}, with a problem"
+                # A value that is wrong beside the others, such as a code, or an ID, has no stand-in.
+                if (refused := refused | same).all() or kind == "identifiers":
+                    if turn:
+                        break
+                    raise
+                remedy = str(error).rpartition(". ")[2]
+                if turn < _MOST_LISTED and (not turn or "ak.Source" not in remedy):
+                    inspection.problems[str(error)] = None
+                first = first if turn else error
+                rows = np.where(refused, int(refused.argmin()), np.arange(len(table)))
+                table._frame = table._frame.with_columns(stored.gather(rows))
+            else:
+                values = pl.Series([*found[0], None], dtype=pl.String).gather(found[1]) if kind == "levels" else found
+                inspection.contents.setdefault((table.name, table.heading(column)), in_words(kind, values))
+                return found
+        raise first
+
+    return cast(Reader, reader)
 
 
 class Table:
@@ -41,6 +84,7 @@ class Table:
         """`locate` is for rows that summarise a larger source: it finds the line that holds a value."""
         self._frame, self._origin, self._source, self._locate = frame, origin, source, locate
         self._conventions = Conventions(frame, origin, source)
+        self._refused_row: int | None = None
         self.name, self.record = origin.name, record
         self.columns = [column for column in frame.columns if column != LINE]
 
@@ -71,12 +115,14 @@ class Table:
             text = f"{text} = {label}"
         shown = "".join(letter if letter.isprintable() else " " for letter in text[:80])
         found = f'has "{shown}"' if shown else "is blank"
+        self._refused_row = int(row)
         raise InputError(f'{where}: column "{self.heading(column)}" {found}. {problem[:1].upper()}{problem[1:]}')
 
     def filter(self, mask: pl.Series | NDArray[np.bool_]) -> "Table":
         frame = self._frame if LINE in self._frame.columns else self._frame.with_row_index(LINE, 1)
         return Table(frame.filter(pl.Series(mask)), self._origin, self._source, self.record, self._locate)
 
+    @_inspected
     def levels(self, column: str, *, required: bool = False) -> tuple[list[str], Codes]:
         """The distinct texts in alphabetical order, and each row's place among them, or -1 where blank."""
         levels, codes = read_levels(self._distinct(column))
@@ -109,6 +155,7 @@ class Table:
         stored = self._stored(column)
         return stored.hash().n_unique() < len(stored)  # hashes are counted faster than texts
 
+    @_inspected
     def identifiers(self, column: str, *, required: bool = False) -> pl.Series:
         stored = self._stored(column)
         problem = "The ID has lost its last digits by being stored as a number. Export the column as text."
@@ -121,6 +168,7 @@ class Table:
         found = frame.select(identifier_expression(column, frame.schema[column])).to_polars().to_series()
         return self._finished(column, found, required)
 
+    @_inspected
     def numbers(self, column: str, minimum: float | None = None, *, required: bool = False) -> pl.Series:
         found = self._numbers(column, percentages=False)
         if minimum is not None:
@@ -152,6 +200,7 @@ class Table:
             + settle_with("units", "thousands", "people")
         )
 
+    @_inspected
     def shares(self, column: str, *, required: bool = False) -> pl.Series:
         found = self._numbers(column, percentages=True)
         shares = found.to_numpy()
@@ -162,6 +211,7 @@ class Table:
             self._refuse_first(column, outside, problem)
         return self._finished(column, found, required)
 
+    @_inspected
     def exposures(self, column: str, *, required: bool = False) -> pl.Series:
         """Counts, with yes as 1 and no as 0."""
         stored = self._stored(column)
@@ -177,6 +227,7 @@ class Table:
             self._refuse_first(column, counts == code[0], code[1])
         return self._finished(column, found, required)
 
+    @_inspected
     def dates(self, column: str, *, required: bool = False) -> pl.Series:
         stored = self._stored(column)
         if isinstance(stored.dtype, pl.Date | pl.Datetime) and not getattr(stored.dtype, "time_zone", None):

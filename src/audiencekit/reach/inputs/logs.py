@@ -14,6 +14,7 @@ from audiencekit.errors import InputError, listed, near_match
 from audiencekit.reach.inputs.request import Media, without_star
 from audiencekit.reach.inputs.shapes import Logged, several
 from audiencekit.tables import level_key, stray_spellings
+from audiencekit.tables.inspection import refuse_or_note
 
 OUTSIDE_WINDOW = "a date outside the window"
 # A log may cover a few people who have left the roster, but then it does so in every medium and campaign alike.
@@ -51,7 +52,7 @@ def media_of(values: Iterable[str], media: Media, logged: Logged, log: str, *, f
     if unnamed := [value for key, value in found.items() if value not in meant and key not in ignore]:
         medium, first = media.borrowed[-1], unnamed[0]
         merge = f"list it with a medium's other values, as in {','.join([*media.parts[medium], first])} for {medium}"
-        raise InputError(
+        refuse_or_note(
             f"{log} has rows for {listed(unnamed)}, which no option names. To count {first}, "
             f"{'add it to the media' if 'media' in media.options else merge}. To leave it out, say "
             f'--ignore {first}, or in Python ak.Logged(..., ignore="{first}").'

@@ -21,6 +21,7 @@ from audiencekit.reach.model.counts import Demographic
 from audiencekit.record import Record
 from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray, sum_by
 from audiencekit.tables import Table, level_key
+from audiencekit.tables.inspection import refuse_or_note
 
 OUTSIDE = "a group that has no population"
 # With no census to define the levels, a few online panelists may have one that the small panel happens to lack.
@@ -61,7 +62,7 @@ class Population:
                 outside |= beyond
                 if stray.any() and (self.from_census or people @ unknown > MOST_UNMATCHED * people.sum()):
                     label, count = spelt.commonest(name, people * stray)
-                    raise InputError(
+                    refuse_or_note(
                         f'{self.source} has no row for {name} "{label}", which {count:,.0f} panelists in '
                         f"{spelt.table.name} have. Its levels of {name} are: {listed(demographic.levels)}. "
                         f"Use one spelling in both files, or say what it means with {how_to_recode(name, label)}. "

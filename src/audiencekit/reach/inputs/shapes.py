@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias, get_args, overload
 
 from audiencekit.errors import InputError, require_choice
 from audiencekit.tables import TableLike
+from audiencekit.tables.inspection import refuse_or_note
 
 Oddity = Literal["repeats", "outsiders", "no-rows", "similar-names", "unwatched"]
 
@@ -99,7 +100,7 @@ class Logged:
     def refuse_unless(self, oddity: Oddity, problem: str) -> None:
         """`problem` ends with the condition on which the oddity is fine."""
         if oddity not in several(self.allow):
-            raise InputError(f'{problem}, say --allow {oddity}, or in Python ak.Logged(..., allow="{oddity}").')
+            refuse_or_note(f'{problem}, say --allow {oddity}, or in Python ak.Logged(..., allow="{oddity}").')
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """A log of TV exposures, made by joining viewing sessions to a spot list in the sessions' engine."""
 
 import datetime as dt
+from contextvars import Context
 
 import narwhals as nw
 import polars as pl
@@ -14,6 +15,7 @@ from audiencekit.record import Dropped, Record
 from audiencekit.tables import Scan, Source, scan_table
 from audiencekit.tables.engines import beside
 from audiencekit.tables.files import as_source
+from audiencekit.tables.inspection import note_input
 from audiencekit.tables.roles import how_to_name
 from audiencekit.tables.times import DAY, looked_up
 
@@ -61,7 +63,8 @@ def _scan_sessions(source: Source, listing: Scan) -> Scan:
     regional = [*filter(listing.has, ["region"])]
     for ending in [role for role in _ENDINGS if source.columns.get(role)] or _ENDINGS:
         try:
-            scan = scan_table(source, "the sessions", ["person", "channel", "start", ending], ["date", *regional])
+            required = ["person", "channel", "start", ending]
+            scan = Context().run(scan_table, source, "the sessions", required, ["date", *regional])  # unseen by a check
         except InputError as error:
             if "--column end=" not in str(error) and not errors:
                 raise
@@ -72,6 +75,7 @@ def _scan_sessions(source: Source, listing: Scan) -> Scan:
                 f"{listing.name} has a region for each spot, and {scan.name} has none for each session. Add it or, if "
                 f"each spot is listed once and went out everywhere, say so. {how_to_name('region', 'HEADING')}"
             )
+        note_input(scan.as_input("sessions", -1))
         return scan
     raise InputError(f"{errors[0]} For a length in place of an end, name its column as minutes or as seconds.")
 
