@@ -188,9 +188,42 @@ def test_a_mix_that_rests_on_the_panel_does_not_narrow_the_total():
     assert width(divided, None, "tv") == pytest.approx(width(CLEAN, None, "tv"), rel=0.15)
 
 
+def areas(*sums, count=3):
+    """Rounded to hundreds, with areas that each add up some of the first ones."""
+    parts = np.random.default_rng(0).uniform(1e5, 9e5, (count, len(CENSUS)))
+    named = {f"area {k}": own for k, own in enumerate(parts)} | {f"sum {own}": parts[own].sum(0) for own in sums}
+    return pl.concat(CENSUS.with_columns(population=own.round(-2), area=pl.lit(name)) for name, own in named.items())
+
+
+@pytest.mark.parametrize("count", [3, 12, 40, 300])
+def test_areas_with_no_subtotal_are_added_up(count):
+    whole = areas(count=count)
+    assert fit(census=whole, intervals=False).table()["population"][0] == pytest.approx(whole["population"].sum())
+
+
+@pytest.mark.parametrize("spelling", ["UK-{}", "{}.0", "x{}", "{}-01", "#7{}"])
+@pytest.mark.parametrize("further", [False, True])
+def test_log_ids_in_another_spelling_are_refused_and_outsiders_are_not(spelling, further):
+    roster = PANEL.with_columns(person=pl.format("P{}", pl.int_range(pl.len())))
+    log = roster.unpivot(["tv", "online"], index="person", variable_name="medium").filter(value=1).drop("value")
+    respelt = pl.when(col("person").str.contains("[12]$")).then(pl.format(spelling, "person")).otherwise("person")
+
+    def run(logged):
+        return fit(PANEL, logged) if further else fit(logged, None)
+
+    assert run(ak.Logged(roster[:1250], log)).record.dropped
+    with pytest.raises(ak.InputError, match="Spell the IDs alike"):
+        run(ak.Logged(roster, log.with_columns(person=respelt)))
+
+
 NUMBERED = ONLINE.sample(30_000, with_replacement=True, seed=1).with_row_index("person")
 REFUSED = {
     '--census-rows "Year=2025"': {"census": YEARS.filter(area="Wales")},
+    "sum of area 0, area 1,": {"census": areas([0, 1])},
+    '--census-rows "area=ONE': {"census": areas([0, 1], [0, 1, 2])},
+    "sum of area 9, area 10": {"census": areas([*range(9, 30)], count=200)},
+    "sum of area 1, area 4, area 7": {"census": areas([1, 4, 7], count=10)},
+    'overlaps "0-50"': {"census": pl.concat(CENSUS.with_columns(income=pl.lit(x)) for x in ("0-20", "0-50", "51+"))},
     'has no year "2030"': {"census": YEARS, "census_rows": {"year": 2030}},
     '--recode "sex:1=LEVEL"': {"online": ONLINE.with_columns(sex=1)},
     'No file has sex "x" to recode': {"recode": {"sex": {"x": "male"}}},

@@ -102,6 +102,7 @@ class Tally:
     rows: dict[str, Counter[str]] = field(default_factory=dict)
     lost: Counter[tuple[str, str]] = field(default_factory=Counter)
     examples: dict[tuple[str, str], object] = field(default_factory=dict)
+    respelt: str | None = None  # why some outsiders seem to be panelists
 
     def add(self, rows: Iterable[tuple[str, str, int]], lost: Iterable[tuple[str, str, int, object]]) -> None:
         for campaign, value, count in sorted(rows):
@@ -134,6 +135,8 @@ class Tally:
                 if self.lost.total() == sum(counts.total() for counts in self.rows.values()):
                     raise InputError(f"{problem}, since as they are the files cannot belong together.")
                 self.logged.refuse_unless("outsiders", f"{problem}. If the log covers more people than the roster")
+        if self.respelt and any(self.lost[key, level_key(value)] for value in self.media):
+            self.logged.refuse_unless("outsiders", f"{self.respelt} Spell the IDs alike. If these are other people")
 
     @cached_property
     def _strays(self) -> dict[str, str]:

@@ -17,6 +17,7 @@ from audiencekit.reach.inputs.exposures import (
 )
 from audiencekit.reach.inputs.logs import OUTSIDE_WINDOW, Lazy, Tally, check_roster, ignored, media_of, outsiders
 from audiencekit.reach.inputs.request import Media, Request, with_person
+from audiencekit.reach.inputs.respelt import respelt
 from audiencekit.reach.inputs.shapes import Logged, Viewing
 from audiencekit.reach.inputs.tabulation import read_tabulation
 from audiencekit.reach.inputs.viewing import viewed_spots
@@ -34,9 +35,11 @@ def logged_exposures(roster: Table, logged: Logged, request: Request) -> Exposur
     tabulation = read_tabulation(roster, people, logged, request)
     parts, names, records = zip(*(_read_log(log, logged, request) for log in logged.logs), strict=True)
     source, by, entries = listed(dict.fromkeys(names)), ("campaign", "medium"), pl.concat(parts)
-    lost = outsiders(nw.from_native(people.lazy()), nw.from_native(entries.lazy()), by, _fetch, roster.name, source)
+    joined = nw.from_native(people.lazy()), nw.from_native(entries.lazy())
+    lost = outsiders(*joined, by, _fetch, roster.name, source)
     rows = entries.group_by(by).len().sort(by)
     tally = Tally(logged, source, roster.name)
+    tally.respelt = respelt(*joined, lost["_rows"].to_numpy().sum(), _fetch, roster.name, source)
     tally.add(rows.iter_rows(), lost.select(*by, "_rows", "_example").iter_rows())
     values = {level_key(value): value for value in rows["medium"]}
     tally.media = media_of(values.values(), request.media, logged, source, further=False)

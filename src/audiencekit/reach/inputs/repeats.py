@@ -7,11 +7,14 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError, listed
+from audiencekit.reach.inputs.labels import overlap, spans
 from audiencekit.reach.inputs.request import STACKED, Request
 from audiencekit.stats.arrays import FloatArray, IntArray, sum_by, unique_rows
 from audiencekit.tables import Table, names_everyone, summed_levels
 from audiencekit.tables.dates import looks_like_date
 from audiencekit.tables.roles import words
+from audiencekit.tables.spelling import is_band
+from audiencekit.tables.totals import find_subtotal
 
 # Such a column gives the same people again, where any other divides them.
 _OCCASION = re.compile(
@@ -19,7 +22,7 @@ _OCCASION = re.compile(
     r"edition|scenario|variant|projection|source)( (id|no|number|start(ing)?|end(ing)?|commencing))?"
 )
 _YEAR = re.compile(r"(?<!\d)(199|20[0-9])\d(?!\d)")
-MOST_LEVELS_SUMMED = 300
+MOST_LEVELS_SUMMED, MOST_LEVELS_SEARCHED = 300, 700
 MOST_COPIES, FEWEST_COPIED = 4, 20  # so many distinct rows all come in pairs once in a million files
 MOST_ROWS_A_CELL = 60  # beyond it, a table with nothing to tell its rows apart lists single people
 
@@ -52,6 +55,23 @@ def parts_of(level: IntArray, context: IntArray, amounts: FloatArray, suspect: i
     return summed_levels(
         sum_by(context * levels + level, amounts, (context.max() + 1) * levels).reshape(-1, levels), suspect
     )
+
+
+def _counted_twice(texts: list[str], index: IntArray, context: IntArray, people: FloatArray) -> tuple[int, str] | None:
+    """A level that holds the people of some others, by its band or by its sums, and what shows it."""
+    if len(texts) > MOST_LEVELS_SEARCHED or len(texts) * (context.max() + 1) > 5e6 or not people.any():
+        return None
+    if all(map(is_band, texts)):
+        own = spans(texts)
+        for one, other in np.argwhere(np.triu(np.less(*overlap(own, own)), 1)).tolist():
+            return one, f'overlaps "{texts[other]}"'
+    levels, first = np.unique(index, return_index=True)
+    levels = levels[np.argsort(first)]
+    size = len(texts) + 1
+    amounts = sum_by(context * size + index + 1, people, (context.max() + 1) * size).reshape(-1, size)
+    if found := find_subtotal(amounts[:, levels + 1]):
+        return int(levels[found[0]]), f"is the sum of {listed([*texts, 'blank'][levels[part]] for part in found[1])}"
+    return None
 
 
 def refuse_copies(source: str, rows: IntArray, in_order: IntArray | None = None) -> None:
@@ -97,6 +117,10 @@ def refuse_double_counting(
         if totals:
             problem = f"A total would count people twice. Delete its rows.{choose}"
             table.refuse(name, int(np.argmax(index + 1 == totals[0])), problem)
+        if found := _counted_twice(texts, index, context, people):
+            choose = f" Or choose with {how_to_choose(name, 'ONE,ANOTHER')}." if census else ""
+            problem = f"It {found[1]}, so people would count twice. Keep only rows that do not overlap.{choose}"
+            table.refuse(name, int(np.argmax(index == found[0])), problem)
     rows, kind = unique_rows(np.column_stack([context, *(index + 1 for _, index in others.values())]))
     if len(rows) < len(table) <= MOST_ROWS_A_CELL * len(rows):
         first, again = np.flatnonzero(kind == np.bincount(kind).argmax())[:2]

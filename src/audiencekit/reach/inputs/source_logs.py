@@ -11,6 +11,7 @@ import polars as pl
 from audiencekit.errors import InputError, listed
 from audiencekit.reach.inputs.logs import OUTSIDE_WINDOW, Lazy, Tally, check_roster, ignored, media_of, outsiders
 from audiencekit.reach.inputs.request import Request, with_person
+from audiencekit.reach.inputs.respelt import respelt
 from audiencekit.reach.inputs.roster import too_few_days
 from audiencekit.reach.inputs.shapes import Logged, Viewing
 from audiencekit.reach.inputs.sources import (
@@ -136,6 +137,8 @@ def _read_log(scan: Scan, person: nw.Expr) -> _Log:
 def _count_rows(log: _Log, everyone: Lazy, tally: Tally, medium: str) -> tuple[Dropped, ...]:
     by = list(filter(log.scan.has, ("campaign", "medium")))
     lost = outsiders(everyone, log.entries, by, log.scan.fetch, tally.roster, log.scan.name)
+    rows = lost["_rows"].to_numpy().sum()
+    tally.respelt = tally.respelt or respelt(everyone, log.entries, rows, log.scan.fetch, tally.roster, log.scan.name)
     campaigns, media = log.meaning("campaign", ""), log.meaning("medium", medium)
 
     def groups(frame: pl.DataFrame, *more: str) -> list[Any]:
