@@ -85,7 +85,7 @@ def score(case: Scenario) -> list[float]:
         result = fit(case, panels, truth.drop("truth"))
         direct = panels[0].group_by("age").agg(direct=(col("online") * (1 - col("tv"))).mean())
         ages, total = (beside_truth(result.table(by=by), truth, by) for by in (["age"], []))
-        ages = ages.join(direct, on="age").sort("age")
+        ages = ages.join(direct.cast({"age": pl.String}), on="age").sort("age")
         shares = (ages["population"] / ages["population"].sum()).to_numpy()
         gaps = ages.select(col("incremental", "direct") - col("truth")).to_numpy()
         errors.append([shares @ gaps**2, (shares @ gaps) ** 2])
