@@ -98,3 +98,14 @@ def test_a_freak_week_that_was_corrected_is_forgotten(steady):
     earlier = ak.issue_audiences(scaled(steady, SURVEYED == CHANGE, 0.5))
     assert earlier.breaks()["kind"].to_list() == ["one week"]
     assert ak.issue_audiences(steady, previous=earlier.table()).breaks().is_empty()
+
+
+def test_a_step_is_found_in_readings_that_keep_only_the_latest_issues(steady):
+    readings = scaled(steady, SURVEYED >= CHANGE, 1.2)
+    earlier = ak.issue_audiences(readings.filter(SURVEYED < CHANGE)).table()
+    latest = readings.filter(
+        CHANGE + dt.timedelta(weeks=4) > SURVEYED, issue_date=pl.col("issue_date").clip(CHANGE - dt.timedelta(weeks=7))
+    )
+    found = ak.issue_audiences(latest, previous=earlier).breaks()
+    assert found["date", "kind"].rows() == [(CHANGE, "step")]
+    assert found["factor"].item() == pytest.approx(1.2, abs=0.05)

@@ -124,8 +124,9 @@ def issue_audiences(
     known = sorted({*titles, *earlier["title"].unique()})
     ended = {known_title("closed", name, known) for name in ([closed] if isinstance(closed, str) else closed)}
     lifetimes.refuse_unstated_renames(rows, earlier, ended)
+    silent = lifetimes.silent_titles(rows)
     if previous is not None:
-        ended |= lifetimes.silent_titles(rows)
+        ended |= silent
 
     currencies, currency_record = (
         ({}, Record())
@@ -206,7 +207,7 @@ def issue_audiences(
         tuple(estimates),
         int(seed),
         tuple(found),
-        frozenset(ended),
+        frozenset(ended | silent),
         market,
         net,
         covers,

@@ -8,7 +8,7 @@ import numpy as np
 from audiencekit.readership.released import Released
 from audiencekit.readership.title import Period, Title, Unestimable, within
 from audiencekit.readership.weighting import Weighting
-from audiencekit.stats.arrays import BoolArray, FloatArray
+from audiencekit.stats.arrays import BoolArray, FloatArray, ratio
 from audiencekit.stats.filling import fill_additive, mean_present, multiplicative_fit
 
 
@@ -52,6 +52,24 @@ def index_title(title: Title, weighting: Weighting, period: Period | None, relea
 def _whole_runs(title: Title) -> BoolArray:
     """The final issues that were followed past half way. What a closure or a shorter run left out is not a gap."""
     return title.final & np.asarray(title.sizes[:, :, title.final_week // 2 :].any((0, 2)))
+
+
+def with_history(title: Title, released: Released | None) -> Title:
+    """With one more issue, dated long ago, for those that only the release still has.
+
+    It shows how an issue usually builds. Without it, a few weeks of readings cannot tell a break from that.
+    """
+    if released is None or not (gone := int((released.dates < title.dates[0]).sum())):
+        return title
+    curve = released.curves(title.groups, released.base_dates(None), title.final_week)[:, None]
+    size = min(gone, released.count) * ratio(title.sizes.sum((1, 2)), title.weeks.sum(1))[:, None, None]
+    return replace(
+        title,
+        dates=np.append(np.datetime64("1900-01-01"), title.dates),
+        shares=np.concatenate([curve, title.shares], axis=1),
+        sizes=np.concatenate([size * ~np.isnan(curve), title.sizes], axis=1),
+        final=np.append(True, title.final),
+    )
 
 
 def in_period(title: Title, period: Period) -> BoolArray:

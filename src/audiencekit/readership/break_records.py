@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from audiencekit.errors import InputError
 from audiencekit.readership.breaks import Break
 from audiencekit.stats.arrays import NORMAL_95
 
@@ -37,7 +38,10 @@ def breaks_text(breaks: Sequence[Break]) -> str | None:
 
 def stored_breaks(release: pl.DataFrame) -> list[Break]:
     text = release["breaks"].drop_nulls().max() or ""
-    return [
-        Break(dt.date.fromisoformat(day), kind == "step", source, timing == "gradual", *map(float, figures))
-        for kind, day, source, timing, *figures in re.findall(_ONE, str(text))
-    ]
+    try:
+        return [
+            Break(dt.date.fromisoformat(day), kind == "step", source, timing == "gradual", *map(float, figures))
+            for kind, day, source, timing, *figures in re.findall(_ONE, str(text))
+        ]
+    except ValueError:
+        raise InputError(f'The previous release has "{text!s}" in "breaks". Pass it as it was written.') from None

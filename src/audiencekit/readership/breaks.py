@@ -24,6 +24,7 @@ Declared = dt.date | str | Sequence[dt.date | str] | Mapping[dt.date | str, floa
 
 MOST_ERROR = 0.25  # of a declared break's measured size, on the log scale
 MOST_FACTOR = 5
+FEWEST_WEEKS = 4  # of readings before a step, for them to show what kind of break it is
 _EPOCH = dt.date(1970, 1, 1)
 
 
@@ -110,21 +111,26 @@ class BreakSearch:
         jumps = periods.search([each.jump for each in declared])
         found = [Break(_EPOCH + dt.timedelta(int(7 * jump.period) - 3), jump.lasting) for jump in jumps]
         found = [each for each in found if not (each.lasting and each.among([*declared, *stated]))]
-        earlier = (each for each in self.stored if each.source == "found")
+        earlier = [each for each in self.stored if each.source == "found"]
+        # What is left of a known step, at the very start of the readings, looks like a freak week.
+        fading = [
+            each for each in earlier if each.lasting and (periods.periods < each.jump.period).sum() < FEWEST_WEEKS
+        ]
+        found = [each for each in found if not each.among(fading)]
         return found + [each for each in earlier if not each.among([*found, *declared, *stated])]
 
     def _judged(self, fresh: Break, shared: bool) -> Break | str | None:
         """The break to take out, or a warning, or nothing."""
         earlier = next((each for each in self.stored if each.among([fresh]) and each.lasting == fresh.lasting), None)
         sized = earlier and earlier.source != "stated" and abs(fresh.size - earlier.size) < 4 * fresh.error
-        if earlier and sized and fresh.error > 1.25 * earlier.error:
+        if earlier and sized and fresh.error > earlier.error:
             # The issues that revealed it have left the readings.
             return replace(earlier, source=fresh.source)
         if fresh.source == "declared":
             return _measurable(fresh)
         if abs(fresh.size) < max(2 * fresh.error, LEAST_JUMP):
             return None
-        if shared and (self.remove or earlier):
+        if earlier or (shared and self.remove):
             return fresh
         why = "Only the default method takes that out" if shared else "Too few titles show it for it to be taken out"
         return f"Readings are {fresh.describe()}, in issues of every age. {why}, unless it is declared as a break."
@@ -166,7 +172,7 @@ def _linearised(title: Title, breaks: Sequence[Break]) -> Linearised:
 
 
 def _roughly(periods: Periods, wanted: Break, among: Sequence[Break]) -> Break:
-    size, error, _ = periods.sizes([wanted.jump], [each.jump for each in among if each is not wanted])[:, 0]
+    size, error = periods.sizes([wanted.jump], [each.jump for each in among if each is not wanted])[:2, 0]
     return replace(wanted, size=float(np.log1p(max(size, -0.8))) if error < 1 else 0.0, error=float(error))
 
 

@@ -56,7 +56,11 @@ def _with_periods(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
         raise InputError(f'{table.name} needs both "start" and "end", or neither: the issues that a figure describes.')
     if not table.has("start"):
         return rows.with_columns(pl.lit(None, pl.Date).alias(name) for name in PERIOD)
+    # "Jun 2024" is read as its first day, but a period that ends in June has all of it.
+    month = table.text("end").str.count_matches(r"\d+|\p{L}+") == 2
+    month &= table.text("end").str.contains(r"(^|\D)\d{4}(\D|$)")
     rows = rows.with_columns(table.dates(name) for name in PERIOD)
+    rows = rows.with_columns(end=pl.when(month).then(pl.col("end").dt.month_end()).otherwise("end"))
     for name, other in (PERIOD, PERIOD[::-1]):
         refuse_first(table, name, rows[name].is_null() & rows[other].is_not_null(), "Give both dates, or neither.")
     refuse_first(table, "end", rows["end"] < rows["start"], "The period ends before it starts.")

@@ -11,6 +11,7 @@ from audiencekit.readership.released import Released
 from audiencekit.readership.title import DateArray, Period, Title, within
 
 LEAST_CHANGE = 1e-4  # of a currency, as a share of it; less is what rounding in a spreadsheet does
+MOST_REVISION = 0.03  # of a figure that is published again for the same period
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,12 @@ def choose_footing(
         ready = [period for period in periods if period and _spans(period, issues)]
     if editions and ready:
         waiting = "The latest currency waits for two final issues of its period, and an earlier one is used"
+        if held and kept == ready[0] and not restated and (change := _change(held, editions.of(kept), MOST_REVISION)):
+            raise InputError(
+                f"The currency of {describe(title.name, change[0])} has gone from {change[1]:,.0f} to "
+                f"{change[2]:,.0f} for the same issues, {kept[0]} to {kept[1]}. If it is a new survey's, give its own "
+                f'"start" and "end". If it corrects the old figure, give --restate-only "{title.name}".'
+            )
         return Footing(editions.of(ready[0]), ready[0], waiting * (ready[0] != periods[0]))
 
     remark = ""
@@ -60,7 +67,7 @@ def choose_footing(
     if currency and held is None:
         # Nothing has been sold on the old base, which for a launch is just its first two issues.
         return Footing(currency, stated or kept or (final[0].item(), final[-1].item()), remark)
-    if currency and held and (change := _change(held, currency)):
+    if currency and held and (change := _change(held, currency, LEAST_CHANGE)):
         afresh = kept is None and np.isin(frozen, title.dates).all()
         if not (moved or (restated and (stated or afresh))):
             raise InputError(
@@ -75,6 +82,6 @@ def _spans(period: Period, dates: DateArray) -> bool:
     return bool(within(dates, period).sum() >= 2)
 
 
-def _change(before: Currency, now: Currency) -> tuple[Group, float, float] | None:
+def _change(before: Currency, now: Currency, least: float) -> tuple[Group, float, float] | None:
     pairs = ((group, before.audiences.get(group, people), people) for group, people in now.audiences.items())
-    return next((pair for pair in pairs if abs(pair[2] - pair[1]) > max(LEAST_CHANGE * pair[1], 1)), None)
+    return next((pair for pair in pairs if abs(pair[2] - pair[1]) > max(least * pair[1], 1)), None)

@@ -63,7 +63,8 @@ def insertions(
     unknown = rows["audience"].is_null() & (rows["issue_date"] <= rows["last"]).fill_null(True)
     for row in unknown.arg_true().head(1):
         _refuse_unknown(table, row, rows.row(row, named=True), issues)
-    refuse_first(table, "issue_date", rows["status"].is_null() & rows["title"].is_in(closed), "That title has closed.")
+    stopped = rows["status"].is_null() & rows["title"].is_in(closed)
+    refuse_first(table, "issue_date", stopped, "That title has closed, or its readings have long stopped.")
 
     count = pl.col("insertions").fill_null(1)
     return _with_model(rows, estimates).with_columns(

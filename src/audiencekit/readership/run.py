@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError, listed
+from audiencekit.readership.base import with_history
 from audiencekit.readership.breaks import Break, BreakSearch, without_breaks
 from audiencekit.readership.currency import Editions
 from audiencekit.readership.estimate import TitleEstimate
@@ -46,7 +47,7 @@ class Run:
                 late += len(rows) - int(titles[-1].weeks.sum())
             except Unestimable as reason:
                 skipped.append((name, TOTAL, str(reason)))
-        breaks, record = self.search.settle(titles)
+        breaks, record = self.search.settle([with_history(each, self.released.get(each.name)) for each in titles])
         for as_read in titles:
             name, title = as_read.name, without_breaks(as_read, breaks)
             try:

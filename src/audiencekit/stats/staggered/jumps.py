@@ -7,20 +7,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtr
 
-from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray, ratio
+from audiencekit.stats.arrays import FloatArray, IntArray, ratio
 from audiencekit.stats.staggered.banded import Band
 from audiencekit.stats.staggered.learning import SHOCK_SCALE, SLOPE_SCALE
-from audiencekit.stats.staggered.linear import Normal, Priors, Rows, solve
+from audiencekit.stats.staggered.linear import AGE_PRECISION, Layout, Normal, Priors, Rows, Solution, solve
+from audiencekit.stats.staggered.pooling import OPEN_AT_ZERO, STEPS, normalised
 from audiencekit.stats.staggered.proportions import Panel, Working
 
-FALSE_ALARMS = 0.008  # a bound on the chance of finding a jump anywhere in panels that have none
+FALSE_ALARMS = 0.004  # a bound on the chance of finding a jump anywhere in panels that have none
+FEWEST_PERIODS = 52  # that share that chance, since a short history is searched again with every new period
+LIKELY = 0.003  # the p-value of a jump that is kept in view while the others are judged
 LEAST_JUMP = 0.03  # on the log scale; in huge samples the model's own approximations would pass for smaller ones
 MOST_JUMPS = 8
 MOST_PERIODS = 520  # the latest are searched, which keeps the cost linear
 FREE = np.array(1e-6)  # a prior precision
-COMMON_ERRORS = np.append(0, np.geomspace(0.002, 0.5, 24))  # the standard deviations of a period's error that are tried
+COMMON_SCALE = 0.03  # of the weak prior on the spread of the error that panels share in a period
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Linearised:
     """One series, about its best fit by rows and ages alone."""
 
     working: Working
-    periods: IntArray  # rows × ages
+    periods: IntArray  # rows × ages; negative in a row that only shows the age effects
     residual: FloatArray
     weight: FloatArray  # reduced where the residuals scatter more than the sample sizes allow
 
@@ -37,20 +40,24 @@ class Linearised:
         working = Working.of(panel)
         response, weight = working.linearised(working.first_level)
         residual = response - ratio((weight * response).sum(2, keepdims=True), weight.sum(2, keepdims=True))
-        freedom = np.count_nonzero(weight) - np.count_nonzero(weight.any(1)) - np.count_nonzero(weight.any(2))
-        dispersion = max(float((weight * residual**2).sum()) / max(int(freedom), 1), 1)
-        return cls(working, periods, residual, weight / dispersion)
+        found = _free_rows(working.layout, residual, weight)
+        freedom = max(np.count_nonzero(weight) - found.parameters[0], 1)
+        dispersion = float((weight * (residual - found.fitted) ** 2).sum() / freedom)
+        return cls(working, periods, residual, weight / max(dispersion, 1))
 
     def evidence(self, patterns: FloatArray) -> Normal:
         """On the size of each pattern of patterns × rows × ages, each tried alone."""
-        layout, count = self.working.layout, len(patterns)
-        band = Band(layout.band.positions[:, 0], layout.band.width, count)
-        weight, column = self.weight.repeat(count, 0), np.ones((count, 1))
-        level = Normal(FREE * np.ones(weight.shape[:2]), np.zeros(weight.shape[:2]))
-        priors = Priors(level, column / SLOPE_SCALE**2, column / SHOCK_SCALE**2, column[:, :0])
-        layout = replace(layout, band=band, covariate=layout.covariate * column, reference=level.shift)
-        unexplained = weight * (patterns - solve(layout, patterns, weight, priors).fitted)
+        unexplained = self.weight * (patterns - _free_rows(self.working.layout, patterns, self.weight).fitted)
         return Normal((unexplained * patterns).sum((1, 2)), (unexplained * self.residual).sum((1, 2)))
+
+
+def _free_rows(layout: Layout, responses: FloatArray, weight: FloatArray) -> Solution:
+    """Several responses on one series' layout, fitted with a free level for each row."""
+    column, rows = np.ones((len(responses), 1)), np.zeros(responses.shape[:2])
+    priors = Priors(Normal(rows + FREE, rows), column / SLOPE_SCALE**2, column / SHOCK_SCALE**2, column[:, :0])
+    band = Band(layout.band.positions[:, 0], layout.band.width, len(responses))
+    layout = replace(layout, band=band, covariate=layout.covariate * column, reference=rows)
+    return solve(layout, responses, weight.repeat(len(responses), 0), priors)
 
 
 @dataclass(frozen=True)
@@ -64,16 +71,22 @@ class Periods:
 
     def __init__(self, panels: Sequence[Linearised]) -> None:
         seen = np.unique(np.concatenate([panel.periods[panel.weight[0] > 0] for panel in panels]))
-        self.periods = seen[-MOST_PERIODS:]
+        self.periods = seen[seen >= 0][-MOST_PERIODS:]
         count = len(self.periods)
         information, score = np.zeros((count + 1, count + 1)), np.zeros(count + 1)
         own, size = np.zeros((2, count + 1))
         for panel in panels:
             place = np.where(np.isin(panel.periods, self.periods), np.searchsorted(self.periods, panel.periods), count)
-            weight = panel.weight * (place < count)
+            weight = panel.weight
             rows = Rows.of(weight, panel.working.layout.covariate, FREE, np.array(SLOPE_SCALE**-2)).information[0]
+            scores, by_age = (rows @ panel.residual[0, ..., None])[..., 0], np.zeros((count + 1, rows.shape[1]))
             np.add.at(information, (place[:, :, None], place[:, None]), rows)
-            np.add.at(score, place, (rows @ panel.residual[0, ..., None])[..., 0])
+            np.add.at(score, place, scores)
+            # In a short history, the panel's own age effects can take up much of a jump.
+            np.add.at(by_age, place, rows)
+            taken = by_age @ np.linalg.inv(rows.sum(0) + AGE_PRECISION * np.eye(rows.shape[1]))
+            information -= taken @ by_age.T
+            score -= taken @ scores.sum(0)
             np.add.at(size, place, weight[0])
             own += np.bincount(place.ravel(), np.sqrt(weight).ravel(), count + 1) ** 2
         # A period's error is the panels' own shocks, which average out, and one that they share. On this scale the
@@ -93,30 +106,26 @@ class Periods:
             return []
         found: list[Jump] = []
         while len(found) < min(MOST_JUMPS, len(self.periods) / 5):
-            size, error, fit = self.sizes(tried, [*known, *found])
-            best = int(fit.argmax())
-            if not self._beyond(size[best], error[best], 3):
+            p_value, fit = self.sizes(tried, [*known, *found])[2:]
+            if p_value[best := int(fit.argmax())] > LIKELY:
                 break
             found.append(tried[best])
-        freedom = len(self.periods) - 3 - len(known)
-        # Both tails count, but jumps half a period apart are much the same test.
+        # Each period has a step and a spike. Jumps half a period apart are much the same test.
+        limit = FALSE_ALARMS / (2 * max(len(self.periods), FEWEST_PERIODS))
         # Were a doubtful jump left out of the noise, the others would look surer than they are.
         while found:
             others = ([*known, *found[:place], *found[place + 1 :]] for place in range(len(found)))
-            size, error, _ = np.hstack([self.sizes([jump], rest) for jump, rest in zip(found, others, strict=True)])
-            errors = -float(stdtrit(max(freedom - len(found), 1), FALSE_ALARMS / len(tried)))
-            sure = self._beyond(size, error, errors)
-            if sure.all():
+            p_value = np.hstack([self.sizes([jump], rest)[2] for jump, rest in zip(found, others, strict=True)])
+            if p_value.max() < limit:
                 break
-            del found[int(np.where(sure, np.inf, np.abs(size) / error).argmin())]
+            del found[int(p_value.argmax())]
         return found
 
     def sizes(self, tried: Sequence[Jump], given: Sequence[Jump]) -> FloatArray:
-        """Each tried jump's size, standard error and log likelihood, with the periods' noise that fits it best."""
-        # A straight line in time is the rows' and the ages' business.
-        fixed = self._rotated(np.column_stack([self.periods - self.periods.mean(), self._patterns(given)]))
-        patterns = self._rotated(self._patterns(tried))
-        noise = (COMMON_ERRORS**2 + (self._usual * SHOCK_SCALE / 2) ** 2)[:, None]
+        """Each tried jump's size, standard error, p-value and log likelihood, averaged over the periods' noise."""
+        fixed, patterns = self._rotated(self._patterns(given)), self._rotated(self._patterns(tried))
+        own = (self._usual * SHOCK_SCALE) ** 2
+        noise = (STEPS**2 * (COMMON_SCALE**2 + own) + own / 4)[:, None]
         damping = 1 / (1 + noise * self._precision)
         precision, score = damping * self._precision, damping * self._score
         weighted = fixed.T * precision[:, None]
@@ -126,8 +135,13 @@ class Periods:
         shift = score @ patterns - (cross * (covariance @ fixed_score)).sum(1)
         fit = (noise * score * self._score + np.log(damping)).sum(1) + np.linalg.slogdet(covariance)[1]
         fit = fit[:, None] + (fixed_score * (covariance @ fixed_score)).sum(1) + shift**2 / (information + 1)
-        best = (fit - np.log1p(information)).argmax(0), np.arange(len(tried))
-        return np.array([shift[best] / information[best], information[best] ** -0.5, fit[best] / 2])
+        fit = (fit - np.log1p(information)) / 2 + OPEN_AT_ZERO[:, None]
+        chance, size = normalised(fit.T).T, shift / information
+        # A rise is judged by its two-thirds power, which takes the long upper tail from small counts.
+        distance = np.maximum(1.5 * ((1 + np.maximum(size, 0)) ** (2 / 3) - 1), -size)
+        p_value = np.where(distance > LEAST_JUMP, 2 * ndtr(-distance * np.sqrt(information)), 1)
+        size, variance, p_value = (chance * np.array([size, 1 / information, p_value])).sum(1)
+        return np.array([size, np.sqrt(variance), p_value, np.logaddexp.reduce(fit)])
 
     def _patterns(self, jumps: Sequence[Jump]) -> FloatArray:
         since = self.periods[:, None] - np.array([jump.period for jump in jumps])
@@ -135,9 +149,3 @@ class Periods:
 
     def _rotated(self, patterns: FloatArray) -> FloatArray:
         return np.asarray(self._directions.T @ (patterns / self._scale[:, None]))
-
-    @staticmethod
-    def _beyond(size: FloatArray, error: FloatArray, errors: float) -> BoolArray:
-        """A rise is judged by its two-thirds power, which takes the long upper tail from small counts."""
-        distance = np.maximum(1.5 * ((1 + np.maximum(size, 0)) ** (2 / 3) - 1), -size)
-        return np.asarray(distance > np.maximum(errors * error, LEAST_JUMP))
