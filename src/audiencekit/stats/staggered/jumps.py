@@ -101,7 +101,8 @@ class Periods:
     def search(self, known: Sequence[Jump]) -> list[Jump]:
         """The further jumps that chance cannot explain. Likely ones are gathered first, as one can hide another."""
         starts = np.union1d(self.periods[1:], self.periods[1:-1] + 0.5).tolist()
-        tried = [Jump(start, lasting) for start in starts for lasting in (True, False)]
+        # A jump lasts until a whole period has shown otherwise.
+        tried = [Jump(start, True) for start in starts] + [Jump(start, False) for start in starts[:-3]]
         if len(self.periods) < 5:
             return []
         found: list[Jump] = []
