@@ -102,6 +102,7 @@ def measure(
     first = known[panel].with_columns(**in_panel)
     if world.homes:
         first = pl.concat([first.with_columns(weight=1 / favoured[panel], household=np.arange(len(panel)))] * copies)
+        first = first.with_row_index("person")
     return first, known[online].with_columns(**in_online), np.array(truths)
 
 

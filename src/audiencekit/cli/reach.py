@@ -177,6 +177,7 @@ def reach(
     if not norms.names and not norms.are_made(output):
         raise InputError("--no-names applies only when norms are made. Add --output norms.json, or leave it out.")
     settings = Settings.of(method.chosen(), intervals and not norms.are_made(output), seed, norms.norms, norms.category)
+    settings = settings if norms.are_made(output) else settings.for_use()
     options = panels.options(reading, logs)
     first, further = logs.sources(panel, sources or [], reading)
     figures, official = reading.source(campaigns.figures), campaigns.official()

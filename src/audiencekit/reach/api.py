@@ -63,7 +63,7 @@ def media_reach(
         >>> fit.table()["medium"].to_list()
         ['tv', 'online']
     """
-    settings = Settings.of(method, intervals, seed, norms, category)
+    settings = Settings.of(method, intervals, seed, norms, category).for_use()
     official = Official.of(reach=reach, spend=spend, impressions=impressions, grps=grps, target=official_target)
     check_media(media, settings, official)
     panels = read_media(panel, sources, options, media, campaign, many=False)
@@ -127,7 +127,7 @@ def incremental_reach(
         >>> fit.table(by="gender")["gender"].to_list()
         ['female', 'male']
     """
-    settings = Settings.of(method, intervals, seed, norms, category)
+    settings = Settings.of(method, intervals, seed, norms, category).for_use()
     official = Official.of(
         reach={"tv": tv_reach},
         spend={"tv": tv_spend, "online": online_spend},

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from audiencekit.errors import require_seed
+from audiencekit.errors import InputError, require_seed
 from audiencekit.reach.methods import find_method
 from audiencekit.reach.model.campaign import Campaign
 from audiencekit.reach.model.counts import ReachData
@@ -40,6 +40,12 @@ class Settings:
 
             norms = Norms.read(norms)
         return cls(find_method(method), intervals, seed, norms, None if category is None else str(category).strip())
+
+    def for_use(self) -> "Settings":
+        """For a run that makes no norms, where a category can only choose among them."""
+        if self.category is not None and self.norms is None:
+            raise InputError("A category applies only to norms. Give the norms too, or leave it out.")
+        return self
 
     @property
     def record(self) -> Record:

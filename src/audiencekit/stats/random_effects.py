@@ -6,6 +6,7 @@ variance. A share of every error's variance, the correlation, comes from one cau
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -13,8 +14,16 @@ from scipy.special import ndtr, ndtri
 from audiencekit.stats.arrays import FloatArray
 
 SPREADS = np.geomspace(0.01, 30, 32)  # the grid that a spread is averaged over, in units of its prior's scale
-# A Cauchy's tail, for when few estimates cannot rule out a wide spread, and a peak at none, which is common.
-LOG_PRIOR = np.log(SPREADS**0.5 / (1 + SPREADS**1.5))
+FEW = 3.0  # estimates, around which the prior on their spread turns cautious
+
+
+def log_prior(estimates: float = np.inf) -> FloatArray:
+    """On the grid. It has a Cauchy's tail, and a peak at no spread that only many estimates are allowed to claim.
+
+    A few estimates often agree by chance, as when they all come from the commoner of two kinds.
+    """
+    power = 0.5 + FEW / estimates
+    return np.log(SPREADS**power / (1 + SPREADS ** (power + 1)))
 
 
 def from_logs(log_weights: FloatArray) -> FloatArray:
@@ -24,7 +33,7 @@ def from_logs(log_weights: FloatArray) -> FloatArray:
     return weights
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RandomEffects:
     """The posterior at each spread of a grid. Several means may share the one spread."""
 
@@ -42,23 +51,25 @@ class RandomEffects:
         total = precision.sum(1)
         mean = (precision * estimates).sum(1) / total
         misfit = precision * (estimates - mean[:, None]) ** 2 - np.log(precision)
-        weight = from_logs(LOG_PRIOR - (misfit.sum((1, 2)) + np.log(total).sum(1)) / 2)
+        weight = from_logs(log_prior(len(estimates)) - (misfit.sum((1, 2)) + np.log(total).sum(1)) / 2)
         return cls(weight, spread, mean, 1 / total, np.sqrt(correlation) * (precision * errors).sum(1) / total)
 
-    def of_means(self, chosen: Sequence[int]) -> "RandomEffects":
-        parts = (each[:, chosen] for each in (self.mean, self.own_variance, self.common_error))
+    def reordered(self, order: Sequence[int]) -> "RandomEffects":
+        if list(order) == sorted(order):
+            return self
+        parts = (each[:, order] for each in (self.mean, self.own_variance, self.common_error))
         return RandomEffects(self.weight, self.spread, *parts)
 
-    @property
+    @cached_property
     def centre(self) -> FloatArray:
         return self.weight @ self.mean
 
-    @property
+    @cached_property
     def centre_variance(self) -> FloatArray:
         variance: FloatArray = self.weight @ (self.own_variance + self.common_error**2 + (self.mean - self.centre) ** 2)
         return variance
 
-    @property
+    @cached_property
     def median_spread(self) -> float:
         return float(np.interp(0.5, np.cumsum(self.weight) - self.weight / 2, self.spread))
 

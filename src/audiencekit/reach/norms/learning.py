@@ -71,7 +71,7 @@ def learn(fits: Mapping[str, Fitted], *, names: bool) -> History:
 
 
 def _measure(fit: Fitted) -> Iterator[_Found]:
-    # The model's evidence does not depend on its priors, so a fit that had norms serves as well as any.
+    # The model's evidence is free of its priors on bias and dependence, so a fit that had norms serves too.
     model = model_of(fit.estimate) or fit_model(fit.campaign.data, None, None)
     bundle = _bundles(fit.campaign)
     yield from _departures(model, bundle)

@@ -1,9 +1,10 @@
 """Which parts of some norms hold for a campaign, and the priors that they give it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -66,15 +67,23 @@ class Match:
                     "since it measures the same media. If it does not, leave the norms out."
                 )
 
-        def measured(pool: Pool) -> Experience:
+        # A site of heavy users both draws volunteers and overlaps with TV. With x and y so related, the variance of
+        # ax + by is at most what it would be if they were independent and each had the covariance added to its own.
+        added: dict[object, float] = defaultdict(float)
+        for (key, bias), (pair, dependence) in product(biases.items(), dependences.items()):
+            if bias and dependence and key[1] in pair:
+                covariance = bias.covariance(dependence)
+                added |= {each: max(added[each], covariance) for each in (key, pair)}
+
+        def experience(key: object, pool: Pool) -> Experience:
             patterns = {
-                place: pool.patterns[name].of_means(order) for place, name, order in levels if name in pool.patterns
+                place: pool.patterns[name].reordered(order) for place, name, order in levels if name in pool.patterns
             }
-            return Experience(pool.constant, pool.correlation, patterns)
+            return Experience(pool.constant, pool.correlation, patterns, added[key])
 
         priors = ReachPriors(
-            {key: measured(pool) for key, pool in biases.items() if pool},
-            {key: measured(pool) for key, pool in dependences.items() if pool},
+            {key: experience(key, pool) for key, pool in biases.items() if pool},
+            {key: experience(key, pool) for key, pool in dependences.items() if pool},
         )
         used = [pool for pool in (*biases.values(), *dependences.values()) if pool]
         return priors, Record(warnings=tuple(warnings)) + self._use(used)

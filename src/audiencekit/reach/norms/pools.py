@@ -16,12 +16,14 @@ from audiencekit.tables import level_key
 
 FEWEST_CAMPAIGNS = 2  # that can show a spread
 FEWEST_IN_CATEGORY = 5  # below which all campaigns are used
+CLEAR = 2.0  # standard errors, within which a covariance is taken for none
 FIGURE_SPREAD = 1.0  # the scale of the prior on how far a figure's logarithm varies between campaigns
 
 
 @dataclass(frozen=True)
 class Pool:
     measurements: list[Measurement]
+    places: list[int]  # of their campaigns
     category: str | None
 
     def __len__(self) -> int:
@@ -50,6 +52,20 @@ class Pool:
     @cached_property
     def ensemble(self) -> Ensemble:
         return Ensemble.of(self._evidence[0], self._evidence[1], self.correlation, FIGURE_SPREAD)
+
+    def covariance(self, other: "Pool") -> float:
+        """How much of the two quantities' covariance over campaigns, of either sign, stands clear of its error."""
+        _, mine, theirs = np.intersect1d(self.places, other.places, assume_unique=True, return_indices=True)
+        products, weights = self._departures[:, mine] * other._departures[:, theirs]
+        if not (found := abs(weights @ products)):
+            return 0.0
+        return float(max(found - CLEAR**2 * weights.sum() / found, 0) / weights.sum())
+
+    @cached_property
+    def _departures(self) -> FloatArray:
+        """Each estimate's distance from the mean, and the inverse of that distance's variance."""
+        (estimates, errors), constant = self._evidence, self.constant
+        return np.array([estimates - constant.centre, 1 / (constant.median_spread**2 + errors**2)])
 
     def _effects(self, evidence: FloatArray, scale: float) -> RandomEffects:
         return RandomEffects.of(evidence[0], evidence[1], self.correlation, scale)
@@ -95,12 +111,12 @@ class Pools:
         for among, fewest in [(own, FEWEST_IN_CATEGORY)] * bool(own) + [(None, FEWEST_CAMPAIGNS)]:
             # Campaigns that share a medium's schedule have the same counts for it, which are one look and not several.
             distinct = {
-                each.fingerprint: each
+                each.fingerprint: place
                 for place, each in kept.items()
                 if among in (None, self.history.campaigns[place].category)
             }
             if len(distinct) >= fewest:
-                pool = Pool(list(distinct.values()), among)
+                pool = Pool([kept[place] for place in distinct.values()], list(distinct.values()), among)
                 return self._whole.setdefault((quantity, among), pool) if len(kept) == len(evidence) else pool
         return None
 

@@ -47,7 +47,10 @@ def _finding(result: object, table: Table) -> str:
         return f"Incremental reach was above the median of past campaigns in {above} of {len(rows)} {whose}."
     row = rows.row(0, named=True)
     among = f' in "{row["category"]}"' if row["category"] else ""
-    return f"Incremental reach was higher than in {row['percentile']:.0f}% of {row['campaigns']} past campaigns{among}."
+    past = f"{row['campaigns']} past campaigns{among}"
+    if row["percentile_low"] is not None and row["percentile_low"] < 25 and row["percentile_high"] > 75:
+        return f"Incremental reach cannot be told from that of {past}."
+    return f"Incremental reach was higher than in about {row['percentile']:.0f}% of {past}."
 
 
 def _has_norms(fit: "Fit") -> bool:
@@ -79,7 +82,7 @@ AGAINST_NORMS = ReachTable(
     [
         column("measure", style=Style.TEXT, words=sentence),
         column("ratio", "Relative to the norm", Style.HUNDREDTHS, interval=True),
-        column("escape", "Chance of being unlike it", Style.HUNDREDTHS),
+        column("escape", "Escape", Style.HUNDREDTHS),
         column("grade"),
     ],
     compute=lambda fit: fit.diagnostics.against_norms,
@@ -87,5 +90,6 @@ AGAINST_NORMS = ReachTable(
     places=["workbook"],
     many="together",
     sheet="Against norms",
+    introduction="Escape is the chance that the campaign is unlike the past ones in that respect.",
     technical=True,
 )

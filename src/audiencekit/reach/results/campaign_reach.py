@@ -1,7 +1,7 @@
 """Many campaigns measured on the same panels."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
 import polars as pl
@@ -83,8 +83,12 @@ class CampaignReach(Result, Mapping[str, F]):
             )
             for name, fit in self.fits.items()
         }
-        failed = [f"The norms lack {counted(len(self.failures), 'campaign')} that could not be estimated."]
-        return Norms(learn(fits, names=names), Record(self.record.inputs, warnings=tuple(failed * bool(self.failures))))
+        # A failed campaign's refusal may quote a respondent's ID, and other notes may name campaigns.
+        warnings = [text for text in self.record.warnings if not any(why in text for why in self.failures.values())]
+        record = replace(self.record, warnings=tuple(warnings), options={}) if names else Record(self.record.inputs)
+        if self.failures:
+            record += Record(warnings=(f"The norms lack {counted(len(self.failures), 'campaign')} that failed.",))
+        return Norms(learn(fits, names=names), record)
 
     def each(self, table: Callable[[F], pl.DataFrame]) -> pl.DataFrame:
         """One table from every fit, stacked under a `campaign` column: `each(lambda fit: fit.frequency())`."""

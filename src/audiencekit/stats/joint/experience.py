@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,12 @@ from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.stats.joint.design import CellDesign, Factor, Kind
 from audiencekit.stats.joint.posterior import Known, Posterior
 from audiencekit.stats.joint.tables import logistic
-from audiencekit.stats.random_effects import LOG_PRIOR, SPREADS, RandomEffects, from_logs
+from audiencekit.stats.random_effects import SPREADS, RandomEffects, from_logs, log_prior
 
 # The scales of the priors on how far a constant and a level's effect vary between data sets, and on the usual effects.
 CONSTANT_SPREAD, PATTERN_SPREAD, USUAL_PATTERN = 0.2, 0.1, 0.2
-# The chance that a data set is unlike the earlier ones, and the deviations that it may then have: a drift or a break.
-ESCAPE, ESCAPED_CONSTANT, ESCAPED_PATTERN = 0.02, np.array([0.4, 1.5]), 0.5
+# The chance that a data set is unlike the earlier ones, and its further deviation: none, a drift or a break.
+ESCAPE, ESCAPED_CONSTANT, ESCAPED_PATTERN = 0.02, np.array([[0], [0.4], [1.5]]), 0.5
 FREE = 25.0  # the variance of effects that are left to the data
 NO_EVIDENCE = 10.0  # the standard error of a level that has none
 MOST_KEPT = 0.98  # of the data's own variance in a posterior, since a normal prior cannot add to it
@@ -48,6 +49,7 @@ class Experience:
     constant: RandomEffects
     correlation: float  # between data sets' errors, the next one's included
     patterns: Mapping[int, RandomEffects]  # the levels' effects, by factor
+    added_variance: float = 0.0  # for departures that vary together, whose errors would otherwise be taken to cancel
 
     def posterior(self, estimate: float, variance: float) -> tuple[float, float, Standing]:
         """The constant's mean and variance, given the next data set's estimate of it and that estimate's variance."""
@@ -55,9 +57,10 @@ class Experience:
         common, gap = past.common_error[:, 0], estimate - past.mean[:, 0]
         # The error that the estimate shares with the mean cancels in their gap, and stays in the posterior.
         shared = common * np.minimum(common, np.sqrt(self.correlation * variance))
-        before = past.spread**2 + past.own_variance[:, 0] + common**2 + np.r_[0, ESCAPED_CONSTANT][:, None] ** 2
+        usual = past.spread**2 + self.added_variance + past.own_variance[:, 0] + common**2
+        before = usual + ESCAPED_CONSTANT**2
         total = before + variance - 2 * shared
-        chances = np.r_[1 - ESCAPE, [ESCAPE / len(ESCAPED_CONSTANT)] * len(ESCAPED_CONSTANT)][:, None] * past.weight
+        chances = np.array([[1 - ESCAPE], [ESCAPE / 2], [ESCAPE / 2]]) * past.weight
         fit = np.log(chances + 1e-300) - (gap**2 / total + np.log(total)) / 2
         weight, gain = from_logs(fit.ravel()).reshape(fit.shape), (before - shared) / total
         means = past.mean[:, 0] + gain * gap
@@ -82,7 +85,7 @@ def level_effects(posterior: Posterior, factors: Sequence[Factor]) -> list[dict[
     free = posterior.under(variance)
     mean, root = free.mean.reshape(variance.shape), free.root.reshape(*variance.shape, -1)
     found: list[dict[int, Effects]] = [{} for _ in posterior.beliefs]
-    for factor, columns, _, basis in mains:
+    for factor, columns, basis in ((main.factor, main.columns, main.basis) for main in mains):
         roots = root[posterior.levels :, columns]
         squares = np.vecdot(basis @ (roots @ roots.mT), basis) * len(basis) / len(columns)
         errors = np.where(basis.any(1), np.sqrt(squares).clip(1e-3, NO_EVIDENCE), NO_EVIDENCE)
@@ -109,8 +112,8 @@ def informed(
         if main.factor in each.patterns and after[row][2].escape < 0.5
     ]
     for row, main in patterns:
-        centre[row, main.columns], doubt, spread = _coefficients(rows[row].patterns[main.factor], main)
-        variance[row, main.columns] = doubt + np.maximum(spread, mode.variance[row, main.columns])
+        at = row, main.columns
+        centre[at], variance[at] = _coefficients(rows[row].patterns[main.factor], main)
 
     fitted, own, own_variance = _evidence(posterior, centre, np.where(np.isnan(variance), mode.variance, variance))
     escaped: dict[int, list[int]] = {row: [] for row in rows}
@@ -132,11 +135,24 @@ def informed(
     return replace(posterior, known=Known(centre, variance)), standings
 
 
-class _Main(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Main:
+    """A factor's main effects. Equal ones, as every data set of one population has, share `_coefficients`."""
+
     factor: int
     columns: IntArray
     block: IntArray  # of each column, from 0
     basis: FloatArray  # levels × columns, with zeros for a level that no cell has
+
+    @cached_property
+    def _key(self) -> tuple[bytes, bytes]:
+        return self.block.tobytes(), self.basis.tobytes()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Main) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
 
 
 def _mains(design: CellDesign, factors: Sequence[Factor]) -> Iterator[_Main]:
@@ -146,11 +162,12 @@ def _mains(design: CellDesign, factors: Sequence[Factor]) -> Iterator[_Main]:
         if len(columns := np.flatnonzero(np.take(owner, block) == place)):
             basis = np.zeros((factor.levels, len(columns)))
             basis[factor.level] = design.matrix[:, columns]
-            yield _Main(place, columns, np.unique(block[columns], return_inverse=True)[1], basis)
+            yield _Main(place, columns, block[columns] - block[columns[0]], basis)
 
 
-def _coefficients(pattern: RandomEffects, main: _Main) -> tuple[FloatArray, FloatArray, float]:
-    """The columns' usual coefficients, their variances, and the variance of one data set's about them."""
+@lru_cache(maxsize=1024)
+def _coefficients(pattern: RandomEffects, main: _Main) -> tuple[FloatArray, FloatArray]:
+    """The columns' usual coefficients, and the variances of the next data set's about them."""
     columns, blocks = np.column_stack([main.basis, main.basis.any(1)]).astype(float), main.block[-1] + 1
     weighted = columns.T / pattern.centre_variance
     covariance = np.linalg.inv(weighted @ columns + np.eye(len(weighted)) / FREE)
@@ -158,10 +175,10 @@ def _coefficients(pattern: RandomEffects, main: _Main) -> tuple[FloatArray, Floa
     # Each block is shrunk toward no pattern, as far as its size is in doubt.
     total = (USUAL_PATTERN * SPREADS[:, None]) ** 2 + error
     misfit = (estimate**2 / total + np.log(total)) @ np.eye(blocks)[main.block]
-    weight, kept = from_logs(LOG_PRIOR[:, None] - misfit / 2)[:, main.block], 1 - error / total
+    weight, kept = from_logs(log_prior()[:, None] - misfit / 2)[:, main.block], 1 - error / total
     mean = (weight * kept).sum(0) * estimate
     variance = (weight * (kept * error + (kept * estimate - mean) ** 2)).sum(0)
-    return mean, variance, float(pattern.weight @ pattern.spread**2 / blocks)
+    return mean, variance + pattern.weight @ pattern.spread**2 / blocks
 
 
 def _evidence(
