@@ -101,8 +101,8 @@ class Periods:
     def search(self, known: Sequence[Jump]) -> list[Jump]:
         """The further jumps that chance cannot explain. Likely ones are gathered first, as one can hide another."""
         starts = np.union1d(self.periods[1:], self.periods[1:-1] + 0.5).tolist()
-        # A jump lasts until a whole period has shown otherwise.
-        tried = [Jump(start, True) for start in starts] + [Jump(start, False) for start in starts[:-3]]
+        # A jump lasts until two whole periods have shown otherwise.
+        tried = [Jump(start, True) for start in starts] + [Jump(start, False) for start in starts[:-4]]
         if len(self.periods) < 5:
             return []
         found: list[Jump] = []
