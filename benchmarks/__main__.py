@@ -10,6 +10,7 @@ SPEED = (
     "norms",
     "media",
     "planner",
+    "what_if",
     "large_sources",
     "tv_panels",
     "reading",
