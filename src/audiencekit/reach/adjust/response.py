@@ -12,7 +12,7 @@ from audiencekit.reach.model.campaign import Campaign, Exposure
 from audiencekit.reach.model.groups import Groups
 from audiencekit.reach.model.outcomes import membership, outcome_of
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio, sum_by
-from audiencekit.stats.rates.doubt import Doubt, Resampler, doubt_about
+from audiencekit.stats.rates.doubt import Doubt, Resampler
 from audiencekit.stats.rates.mixture import Likelihood, Mixture, Sample, cap_of, fit_mixture
 from audiencekit.stats.rates.recounting import first_times, recounted
 from audiencekit.stats.rates.scaling import capped_mean, members, transitions
@@ -133,20 +133,20 @@ class Response:
         """Draws of the error in a change, as groups × figures × draws, given those of the measured shares."""
         doubt, panel = self._doubt, self.campaign.data.panel
         changes = np.array([change(offsets * doubt.rates) for offsets in self.sample.offsets])
-        overall = np.tensordot(sum_by(self.sample.stratum, self.sample.weight, len(changes)), changes, 1).T
+        overall = np.tensordot(sum_by(self.sample.stratum, self.sample.weight, len(changes)), changes, 1)
         # Those whom a medium reached are the evidence of whom more of it would reach, so the two errors go together.
-        errors: FloatArray = (overall @ doubt.by_outcome) @ deviations
+        errors: FloatArray = doubt.slopes(overall) @ deviations
 
         inside = sparse.csr_array((np.ones(len(groups.cell)), (groups.group, groups.cell)), (len(groups), panel.cells))
-        rows = sparse.csr_array((self.weight, (panel.cell, self.sample.row)), (panel.cells, len(doubt.influence)))
-        own, prior = (inside @ rows).astype(np.float32), LIKENESS / self._size
+        rows = sparse.csr_array((self.weight, (panel.cell, self.sample.row)), (panel.cells, len(doubt.scores)))
+        own, prior = inside @ rows, LIKENESS / self._size
         evidence = own.sum(1) + prior
         # A group also differs from the model by what its own panelists show, and by what they leave unknown.
-        gaps = np.asarray(own @ doubt.influence) @ overall.T / evidence[:, None]
+        gaps = doubt.shown(own, overall) / evidence[:, None]
         noise = np.random.default_rng([self.seed, 4]).standard_normal(self.draws)
         for row, mix in enumerate(self.by_stratum(groups, self.shares).sum(2)):
-            classes = doubt.shape + doubt.sampling * np.sqrt((1 + prior) / evidence[row])
-            errors[row] += np.tensordot(mix, changes, 1).T @ classes + gaps[row, :, None] * noise
+            inflation = float(np.sqrt((1 + prior) / evidence[row]))
+            errors[row] += doubt.draws(np.tensordot(mix, changes, 1), inflation) + gaps[row, :, None] * noise
         return errors
 
     def simulated(self, factors: FloatArray) -> Campaign:
@@ -175,9 +175,8 @@ class Response:
 
     @cached_property
     def _doubt(self) -> Doubt:
-        rng = np.random.default_rng([self.seed, 2])
         with blas().limit(limits=1):
-            return doubt_about(self.mixture, self.sample, self.weight, self._size, self.resampler, rng)
+            return Doubt.of(self.mixture, self.sample, self.weight, self._size, self.resampler, self.seed)
 
     def _odds(self, shares: FloatArray) -> FloatArray:
         """Where rates are exponential, their mean is the odds of being reached."""

@@ -7,28 +7,16 @@ posterior mean. What the counts cannot tell apart, such as no rate from a very l
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from audiencekit.stats.arrays import FloatArray, IntArray, ratio, sum_by
-from audiencekit.stats.rates.mixture import LEAST_RATE, Likelihood, Mixture, Sample, standard_order
+from audiencekit.stats.arrays import FloatArray, IntArray, ratio
+from audiencekit.stats.rates.mixture import LEAST_RATE, Likelihood, Mixture, Sample, Singles, standard_order
 
 RIVALS = 2  # for each class
 RIVAL_SPREAD = 1.2  # in log rates
 # The prior is as firm as a sample of this many units whose rates were seen.
 FIRMNESS = 15.0
-BUCKETS = 1000
-
-
-@dataclass(frozen=True)
-class Doubt:
-    """Changes are given for the classes and then their rivals, and each set adds up to 0."""
-
-    rates: FloatArray
-    by_outcome: FloatArray  # classes × outcomes: the change for each unit of share that an outcome gains
-    sampling: FloatArray  # classes × draws, with the outcomes' shares held fixed
-    shape: FloatArray  # classes × draws
-    influence: FloatArray  # rows of the sample × classes: the change if every unit were like that row
+BUCKETS = 500
 
 
 @dataclass(frozen=True)
@@ -36,7 +24,7 @@ class Resampler:
     """Draws of the sampling error of a sum over units. Clusters fall into buckets, each with a random sign."""
 
     buckets: sparse.csr_array  # buckets × units
-    noise: NDArray[np.float32]  # buckets × draws
+    noise: Singles  # buckets × draws
 
     @classmethod
     def of(cls, cluster: IntArray, draws: int, rng: np.random.Generator) -> "Resampler":
@@ -50,29 +38,60 @@ class Resampler:
         return draws
 
 
-def doubt_about(
-    mixture: Mixture, sample: Sample, weight: FloatArray, size: float, resampler: Resampler, rng: np.random.Generator
-) -> Doubt:
-    """`weight` is each unit's and adds up to 1. `size` is the number of independent units that they are worth."""
-    rates, classes = _with_rivals(mixture.rates, standard_order(sample)), len(mixture.weights)
-    spread = np.sqrt(np.tile(mixture.weights, 1 + RIVALS) / (1 + RIVALS) / FIRMNESS)
-    chances = Likelihood(sample)(rates)[0].astype(float)
-    # A rival can suit an outlying row far better than any class does, but one row is only so much evidence.
-    scores = ((chances / (chances[:, :classes] @ mixture.weights)[:, None]).clip(max=size) - 1) * spread
-    covariance = np.linalg.inv(size * (scores.T * sample.weight) @ scores + np.eye(len(rates)))
-    # Whatever one class gains is taken from the fitted classes in proportion.
-    changes = covariance * spread
-    changes[:, :classes] -= changes.sum(1, keepdims=True) * mixture.weights
-    influence = size * scores @ changes
+@dataclass(frozen=True)
+class Doubt:
+    """Its methods take some figures' values in each class and then in each rival, as classes × figures."""
 
-    outcome, outcomes = (sample.counts > 0) @ 2 ** np.arange(rates.shape[1]), 2 ** rates.shape[1]
-    shares = sum_by(outcome, sample.weight, outcomes)[:, None]
-    by_outcome = ratio(sum_by(outcome, influence * sample.weight[:, None], outcomes), shares)
-    residuals = (influence - by_outcome[outcome]).astype(np.float32)
-    rows = sparse.csr_array((weight, (np.arange(len(weight)), sample.row)), (len(weight), len(outcome)))
-    sampling = (resampler.buckets @ rows @ residuals).astype(np.float32).T @ resampler.noise
-    shape = changes.T @ rng.standard_normal((len(rates), resampler.noise.shape[1]))
-    return Doubt(rates, by_outcome.T, sampling, shape, (influence - sample.weight @ influence).astype(np.float32))
+    rates: FloatArray
+    changes: FloatArray  # scores × classes; each row adds up to 0
+    scores: Singles  # rows of the sample × scores, centred
+    outcome_scores: FloatArray  # their mean in each outcome
+    bucket_scores: Singles  # and each bucket's sum of what that leaves
+    sampling_noise: Singles
+    shape_noise: Singles
+
+    @classmethod
+    def of(
+        cls, mixture: Mixture, sample: Sample, weight: FloatArray, size: float, resampler: Resampler, seed: int
+    ) -> "Doubt":
+        """`weight` is each unit's and adds up to 1. `size` is the number of independent units that they are worth."""
+        rates, classes = _with_rivals(mixture.rates, standard_order(sample)), len(mixture.weights)
+        spread = np.sqrt(np.tile(mixture.weights, 1 + RIVALS) / (1 + RIVALS) / FIRMNESS)
+        scores, shares = Likelihood(sample)(rates)[0], sample.weight.astype(np.float32)
+        scores /= (scores[:, :classes] @ mixture.weights.astype(np.float32))[:, None]
+        # A rival can suit an outlying row far better than any class does, but one row is only so much evidence.
+        np.minimum(scores, size, out=scores)
+        scores -= 1
+        scores *= (size * spread).astype(np.float32)
+        weighted = scores * np.sqrt(shares)[:, None]
+        changes = np.linalg.inv((weighted.T @ weighted).astype(float) / size + np.eye(len(rates))) * spread
+        # Whatever one class gains is taken from the fitted classes in proportion.
+        changes[:, :classes] -= changes.sum(1, keepdims=True) * mixture.weights
+        scores -= shares @ scores
+
+        rows, outcome = np.arange(len(shares)), (sample.counts > 0) @ 2 ** np.arange(rates.shape[1])
+        by_outcome = sparse.csr_array((shares, (outcome, rows)), (2 ** rates.shape[1], len(rows)))
+        means = ratio(by_outcome @ scores, by_outcome.sum(1)[:, None])
+        units = sparse.csr_array((weight, (np.arange(len(weight)), sample.row)), (len(weight), len(rows)))
+        buckets = (resampler.buckets @ units).astype(np.float32) @ (scores - means.astype(np.float32)[outcome])
+        noise = np.random.default_rng([seed, 2]).standard_normal((len(rates), resampler.noise.shape[1]), np.float32)
+        return cls(rates, changes, scores, means, buckets, resampler.noise, noise)
+
+    def slopes(self, values: FloatArray) -> FloatArray:
+        """Figures × outcomes: the change for each unit of share that an outcome gains in the sample."""
+        slopes: FloatArray = (self.outcome_scores @ (self.changes @ values)).T
+        return slopes
+
+    def shown(self, weights: sparse.csr_array, values: FloatArray) -> FloatArray:
+        """The change that each row of weights on the sample's rows asks for."""
+        shown: FloatArray = (weights.astype(np.float32) @ self.scores) @ (self.changes @ values)
+        return shown
+
+    def draws(self, values: FloatArray, inflation: float) -> FloatArray:
+        """Figures × draws, with the outcomes' shares held fixed and the sampling error multiplied by `inflation`."""
+        weights = (self.changes @ values).T.astype(np.float32)
+        sampling = (inflation * weights @ self.bucket_scores.T) @ self.sampling_noise
+        return np.asarray(sampling + weights @ self.shape_noise, float)
 
 
 def _with_rivals(rates: FloatArray, order: IntArray) -> FloatArray:

@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import gammainc, gammaincinv, gammaln
 
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio, sum_by, unique_rows
 
+Singles = NDArray[np.float32]
+
 CLASSES = 120
 # Far short of convergence, on purpose: the likelihood's maximum has a few sharp classes, and extrapolates worse.
-ROUNDS = 30
+ROUNDS = 20
 # Nobody with this many events would have had none at any multiple of interest, so larger counts are all alike.
 CEILING = 50
 LEAST_RATE = 1e-9
@@ -60,35 +63,35 @@ class Likelihood:
         rows, variables = sample.counts.shape
         variable = np.tile(np.arange(variables), rows)
         terms, term = unique_rows(np.column_stack([variable, sample.stratum.repeat(variables), sample.counts.ravel()]))
-        self.variable, self.count = terms[:, 0], terms[:, 2:].astype(float)
-        self.offset = sample.offsets[terms[:, 1], self.variable][:, None]
-        self.censored = terms[:, 2] == sample.ceilings[self.variable]
+        self.variable, self.count = terms[:, 0], terms[:, 2:].astype(np.float32)
+        self.offset = sample.offsets[terms[:, 1], self.variable][:, None].astype(np.float32)
+        self.censored = np.flatnonzero(terms[:, 2] == sample.ceilings[self.variable])
         self.terms = sparse.csr_array((np.ones(len(term), np.float32), term, variables * np.arange(rows + 1)))
 
-    def __call__(self, rates: FloatArray) -> tuple[FloatArray, FloatArray]:
+    def __call__(self, rates: FloatArray) -> tuple[Singles, Singles]:
         """Rows × classes, each row up to a factor, and the count that each term stands for in each class."""
-        means, least = self.offset * rates.T[self.variable], self.count[self.censored]
-        logs = self.count * np.log(means) - means - gammaln(self.count + 1)
-        counts = np.repeat(self.count, len(rates), 1)
-        tail = gammainc(least, means[self.censored]).clip(1e-300)
-        counts[self.censored] = np.maximum(means[self.censored] + least * np.exp(logs[self.censored]) / tail, least)
-        logs[self.censored] = np.log(tail)
-        chances = self.terms @ logs.astype(np.float32)
+        means = self.offset * rates.T.astype(np.float32)[self.variable]
+        logs, counts = self.count * np.log(means) - means, np.repeat(self.count, len(rates), 1)
+        least, means = self.count[self.censored].astype(float), means[self.censored]
+        tail = np.log(gammainc(least, means).clip(1e-300))
+        excess = least * np.exp(logs[self.censored] - gammaln(least + 1) - tail)
+        logs[self.censored], counts[self.censored] = tail, np.maximum(means + excess, least)
+        chances = self.terms @ logs
         chances -= chances.max(1, keepdims=True)
         # The floor keeps clear of denormal numbers, which are slow.
-        return np.exp(np.maximum(chances, -40, out=chances), out=chances), counts
+        return np.exp(np.maximum(chances, -30, out=chances), out=chances), counts
 
 
 def fit_mixture(sample: Sample) -> Mixture:
     """By EM. The start is the same on every run, so that estimates depend on no seed."""
     likelihood, (weights, rates) = Likelihood(sample), _start(sample)
-    by_variable = (likelihood.variable == np.arange(rates.shape[1])[:, None]).astype(float)
-    by_term = likelihood.terms.T.tocsr()
+    by_variable = (likelihood.variable == np.arange(rates.shape[1])[:, None]).astype(np.float32)
+    by_term = likelihood.terms.T.tocsc()
     for _ in range(ROUNDS):
         chances, counts = likelihood(rates)
         chances *= (sample.weight / (chances @ weights.astype(np.float32))).astype(np.float32)[:, None]
         members = by_term @ chances
-        rates = ratio(by_variable @ (members * counts), by_variable @ (members * likelihood.offset)).T.clip(LEAST_RATE)
+        rates = ratio(by_variable @ (members * counts), by_variable * likelihood.offset.T @ members).T.clip(LEAST_RATE)
         weights = (weights * (by_variable[0] @ members)).clip(1e-12)
     return Mixture(weights / weights.sum(), rates)
 
