@@ -9,13 +9,13 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import minimize_scalar, root
+from scipy.optimize import minimize_scalar
 
 from audiencekit.errors import InputError
 from audiencekit.reach.adjust.claims import MOST_METER_FACTOR, Claim
 from audiencekit.reach.adjust.odds import ShiftedDraws, Shifts, shifted
 from audiencekit.reach.adjust.official import Official
-from audiencekit.reach.adjust.scaling import STEP, Measured, Scaling
+from audiencekit.reach.adjust.scaling import MOST_FACTOR, STEP, Measured, Scaling
 from audiencekit.reach.model.outcomes import membership
 from audiencekit.reach.model.tabulator import Tabulator
 from audiencekit.reach.planner.splitting import Splitter
@@ -24,7 +24,6 @@ from audiencekit.stats.arrays import FloatArray, ratio, sum_by
 # The prior deviation of a meter's log factor. Where reach hardly moves with delivery, it stops the panel's
 # sampling error from being blamed on a great many missed impressions.
 METER_SPREAD = 0.35
-WIDEST_SHIFT = 25.0
 
 
 def match(measured: Measured, official: Official) -> tuple[Scaling, tuple[str, ...]]:
@@ -47,18 +46,21 @@ class _Matcher:
             claim.check_factor(factors[claim.medium])
         for claim in self.reaches:
             if claim in self.rates:
-                claim.check_agreement(self._reach(claim, self.fitted, factors))
+                claim.check_agreement(self._reach(claim, factors, {}))
             elif self.measured.campaign.exposures[claim.medium].has_frequency:
                 factors[claim.medium], spreads[claim.medium] = self._likeliest_factor(claim)
 
         start = fitted = self.measured.estimate
-        if self.reaches:
-            shifts = self._shifts(factors)
+        if shifts := self._shifts(factors):
             shares, exact = shifted(self.fitted, shifts), tuple(c.medium for c in self.reaches if not c.among)
             draws = fitted.draws and ShiftedDraws(fitted.draws, self.fitted, shares, shifts)
             start = replace(fitted, shares=shares, draws=draws, exact=exact)
         known = {claim.medium: claim.group for claim in self.rates}
-        scaling = Scaling(self.measured, start, self._factors(start.shares, factors), np.ones(len(factors)), known)
+        factors, same = self._factors(start.shares, factors), np.ones(len(factors))
+        matched = factors.copy()
+        for claim in (claim for claim in self.reaches if claim in self.rates or claim.medium in spreads):
+            matched[claim.medium] *= self._per_head(claim, start.shares) / self._per_head(claim, self.fitted)
+        scaling = Scaling(self.measured, start, factors, same, self._lifts(shifts), matched, known)
         if start.draws is None:
             return scaling
         errors = {claim.medium: self._factor_error(claim, scaling) for claim in self.rates}
@@ -66,7 +68,7 @@ class _Matcher:
         return replace(scaling, pins=self._pins(scaling)) if self.reaches else scaling
 
     def note(self, claim: Claim, scaling: Scaling) -> str:
-        factor, before = scaling.official[claim.medium], self._reach(claim, self.fitted, np.ones(len(scaling.asked)))
+        factor, before = scaling.matched[claim.medium], self._reach(claim, scaling.asked, {})
         said = []
         if claim.per_head is not None:
             said.append(
@@ -74,7 +76,7 @@ class _Matcher:
                 f"{claim.delivery(claim.per_head)}, which must count only people in the census population."
             )
         if claim.reach is None:
-            after = self._reach(claim, scaling.start.shares, scaling.official)
+            after = self._reach(claim, scaling.official, {})
             return f"{said[0]} Its reach went from {before:.2%} to {after:.2%}."
         said.append(
             f"{claim.title} reach{claim.among} was moved from {before:.2%} to the official {claim.reach:.2%}, "
@@ -84,12 +86,19 @@ class _Matcher:
             said.append(f"Its delivery was multiplied by {factor:.3f}.")
         return " ".join(said)
 
-    def _reach(self, claim: Claim, shares: FloatArray, factors: FloatArray) -> float:
+    def _reach(self, claim: Claim, factors: FloatArray, shifts: Shifts) -> float:
+        shares = shifted(self.fitted, shifts)
         if (factors == 1).all():
             return float(claim.group.mean(shares)[0] @ self.seen[:, claim.medium])
         parts = self.measured.response.by_stratum(claim.group, shares)[0]
-        scaled = self.measured.response.scaled(parts, np.arange(len(parts)), factors)
+        scaled = self.measured.response.scaled(parts, np.arange(len(parts)), factors, self._lifts(shifts))
         return float(scaled.sum(0) @ self.seen[:, claim.medium])
+
+    def _lifts(self, shifts: Shifts) -> FloatArray:
+        return np.exp([float(shifts.get(medium, 0.0)) for medium in range(self.seen.shape[1])])
+
+    def _per_head(self, claim: Claim, shares: FloatArray) -> float:
+        return float(claim.group.mean(shares * self._frequencies[..., claim.medium]).sum())
 
     @cached_property
     def _frequencies(self) -> FloatArray:
@@ -101,8 +110,7 @@ class _Matcher:
     def _factors(self, shares: FloatArray, others: FloatArray) -> FloatArray:
         factors = others.copy()
         for claim, official in self.rates.items():
-            seen = claim.group.mean(shares * self._frequencies[..., claim.medium]).sum()
-            factors[claim.medium] = ratio(official, seen, np.inf)
+            factors[claim.medium] = ratio(official, self._per_head(claim, shares), np.inf)
         return factors
 
     def _likeliest_factor(self, claim: Claim) -> tuple[float, float]:
@@ -111,7 +119,7 @@ class _Matcher:
         error, widest = np.sqrt(official * (1 - official) / claim.size), np.log(MOST_METER_FACTOR)
 
         def gap(log: float) -> float:
-            return float((self._reach(claim, self.fitted, np.exp(log * alone)) - official) / error)
+            return float((self._reach(claim, np.exp(log * alone), {}) - official) / error)
 
         bounds = -widest, min(widest, np.log(self.measured.most_factor(claim.medium)))
         best = minimize_scalar(lambda log: gap(log) ** 2 + (log / METER_SPREAD) ** 2, bounds=bounds).x
@@ -119,21 +127,28 @@ class _Matcher:
 
     def _shifts(self, factors: FloatArray) -> Shifts:
         def named(values: FloatArray) -> Shifts:
-            values = values.clip(-WIDEST_SHIFT, WIDEST_SHIFT)
             return {claim.medium: value for claim, value in zip(self.reaches, values, strict=True)}
 
         def gaps(values: FloatArray) -> list[float]:
-            shares = shifted(self.fitted, named(values))
-            own = self._factors(shares, factors)
-            return [self._reach(claim, shares, own) - official for claim, official in self.reaches.items()]
+            own = self._factors(shifted(self.fitted, named(values)), factors).clip(max=MOST_FACTOR)
+            return [self._reach(claim, own, named(values)) - official for claim, official in self.reaches.items()]
 
-        # The solver's steps are relative to its start, so that is not 0.
-        found = root(gaps, np.full(len(self.reaches), 0.1), tol=1e-13).x
-        for (claim, official), gap in zip(self.reaches.items(), gaps(found), strict=True):
-            if abs(gap) > 1e-6:
+        # Newton's method in short steps. One medium's shift hardly moves another's reach, so one slope each will do.
+        found = np.zeros(len(self.reaches))
+        for _ in range(50):
+            if np.abs(gap := np.array(gaps(found))).max(initial=0) < 1e-12:
+                break
+            found -= ratio(gap * STEP, gaps(found + STEP) - gap).clip(-0.5, 0.5)
+        needed = self._factors(shifted(self.fitted, named(found)), factors)
+        for (claim, official), left in zip(self.reaches.items(), gaps(found), strict=True):
+            if claim in self.rates and (abs(left) > 1e-6 or not 1 / MOST_FACTOR < needed[claim.medium] < MOST_FACTOR):
+                frequency, seen = self.rates[claim] / official, self._per_head(claim, self.fitted)
+                seen /= self._reach(claim, np.ones(len(factors)), {})
+                claim.contradict(f"they make an average frequency of {frequency:.2f}, far from the panel's {seen:.2f}")
+            if abs(left) > 1e-6:
                 raise InputError(
                     f"{claim.title} reach cannot be moved to {official:.1%}: {claim.title} reached all or none of the "
-                    f"panel in too many groups, so {official + gap:.1%} is the nearest. Check that figure and "
+                    f"panel in too many groups, so {official + left:.1%} is the nearest. Check that figure and "
                     "its column, or use the default method."
                 )
         return named(found)

@@ -108,12 +108,12 @@ class Response:
                 found[medium] = delivered[:-1].clip(0) / delivered[-1]
         return found
 
-    def scaled(self, shares: FloatArray, stratum: IntArray, factors: FloatArray) -> FloatArray:
+    def scaled(self, shares: FloatArray, stratum: IntArray, factors: FloatArray, lifts: FloatArray) -> FloatArray:
         """Rows of shares, each in a stratum, after each medium's delivery is multiplied."""
         scaled, multiples = shares.copy(), self.multiples(factors)
         for each in np.unique(stratum) if (factors != 1).any() else ():
             scaled[stratum == each] = shares[stratum == each] @ transitions(
-                self.mixture.weights, self.means[each], multiples
+                self.mixture.weights, self.means[each], multiples, lifts
             )
         return scaled
 

@@ -66,6 +66,8 @@ class Scaling:
     start: Estimate  # at factors of 1: the estimator's, with the part of an official reach that no factor explains
     official: FloatArray  # each medium's factor, from the official figures
     asked: FloatArray  # and from a what-if, on top of that
+    lifts: FloatArray  # of each medium's odds of reach, from the estimator's shares to the start's
+    matched: FloatArray  # the official delivery over the panel's, which the factor and the lift make between them
     known: Mapping[int, Groups] = field(default_factory=dict)  # the media with official impressions, and among whom
     # For those, each draw's error in the log factor. For a factor from an official reach, its standard error.
     factor_errors: Mapping[int, FloatArray] = field(default_factory=dict)
@@ -74,7 +76,7 @@ class Scaling:
 
     @classmethod
     def none(cls, measured: Measured) -> "Scaling":
-        return cls(measured, measured.estimate, *np.ones((2, len(measured.campaign.exposures))))
+        return cls(measured, measured.estimate, *np.ones((4, len(measured.campaign.exposures))))
 
     @property
     def factors(self) -> FloatArray:
@@ -94,7 +96,7 @@ class Scaling:
     def estimate(self) -> Estimate:
         start, shares = self.start, self.start.shares
         if self.changes_delivery:
-            shares = self.measured.response.scaled(shares, self.measured.response.stratum, self.factors)
+            shares = self.measured.response.scaled(shares, self.measured.response.stratum, self.factors, self.lifts)
         elif not self.pins and not self.factor_errors:
             return start
         exact = tuple(medium for medium in start.exact if self.asked[medium] == 1)
@@ -106,7 +108,7 @@ class Scaling:
         parts = response.by_stratum(groups, self.start.shares)
         rows, stratum = parts.reshape(-1, parts.shape[2]), np.tile(np.arange(parts.shape[1]), len(groups))
         for scaling in map(self.times, further):
-            shares = response.scaled(rows, stratum, scaling.factors).reshape(parts.shape).sum(1)
+            shares = response.scaled(rows, stratum, scaling.factors, self.lifts).reshape(parts.shape).sum(1)
             yield Sampled(shares, None if start.draws is None else scaling.drawn(groups, start, shares))
 
     def sampled_start(self, groups: Groups) -> Sampled:

@@ -116,7 +116,7 @@ class Allocator:
         response, (members, means) = self.scaling.measured.response, self._people
         multiples = response.multiples(self.scaling.factors * self.factors(split))
         if self.least == 1:
-            return 1 - share_with_none(members, means, multiples)
+            return 1 - share_with_none(members, means, multiples, self.scaling.lifts)
         return float(members.sum(1) @ chance_of_least(means * multiples, response.caps, self.least))
 
     @cached_property

@@ -41,7 +41,7 @@ def in_factors(factors: Mapping[str, float]) -> str:
 
 def provisos(fit: "Fit") -> list[str]:
     """What a reader must know of figures that are not simply the panels'."""
-    said, matched = [], {name: float(fit.scaling.official[fit.media.index(name)]) for name in fit.official.matched}
+    said, matched = [], {name: float(fit.scaling.matched[fit.media.index(name)]) for name in fit.official.matched}
     if fit.scenario:
         said.append(f"This is a what-if, not the actual campaign: {in_factors(fit.scenario)}.")
     if matched:
@@ -75,14 +75,17 @@ def curve_charts(fit: "Fit", frame: "pl.DataFrame") -> Iterator[Chart]:
         yield Lines(title, (rows[axis] / unit).to_list(), series, f"Spend{words}" if axis == "spend" else "GRPs")
 
 
-def split_blocks(best: "BestSplit[Fit]") -> list[Block]:
+def split_blocks(best: "BestSplit[Fit]", currency: str = "") -> list[Block]:
+    def money(amount: float) -> str:
+        return currency + in_words(amount, 3)
+
     decimals = share_decimals([max(abs(best.gain), 0.001)])
     what = "net reach" + (f" at {best.at_least}+" if best.at_least > 1 else "")
     what += f' in "{best.target}"' if best.target else ""
     gain = f"{100 * best.gain:z.{decimals}f} points"
     if best.gain_low is not None and best.gain_high is not None:
         gain += f", 95% interval {100 * best.gain_low:z.{decimals}f} to {100 * best.gain_high:z.{decimals}f}"
-    budget = in_words(best.budget, 3)
+    budget = money(best.budget)
     if best.credible is False:
         said = [
             f"No split of {budget} is credibly better than the actual one for {what}.",
@@ -95,12 +98,12 @@ def split_blocks(best: "BestSplit[Fit]") -> list[Block]:
     if best.wanted is not None:
         span = ""
         if best.budget_low is not None:
-            high = "or more" if best.budget_high is None else f"to {in_words(best.budget_high, 3)}"
-            span = f", 95% interval {in_words(best.budget_low, 3)} {high}"
+            high = "or more" if best.budget_high is None else f"to {money(best.budget_high)}"
+            span = f", 95% interval {money(best.budget_low)} {high}"
         said.insert(0, f"The least spend for {best.wanted:.1%} {what} is {budget}{span}.")
-    spent = in_words(sum(best.actual_spend.values()), 3)
+    spent = money(sum(best.actual_spend.values()))
     said.append(f"It would reach {best.reach:.1%}, where the actual {spent} reached {best.actual_reach:.1%}.")
-    table = Table(best.table(), [MEDIUM, *COLUMNS.each("actual_spend spend factor share")])
+    table = Table(best.table(), [MEDIUM, *COLUMNS.each("actual_spend spend factor share")], currency=currency)
     return [Text(said[0]), Text(" ".join([*said[1:], *best.notes])), table]
 
 
@@ -117,6 +120,7 @@ def _shown_changes(fit: "Fit", table: Table) -> Iterator[Block]:
         return
     for name, scenario in fit.what_ifs().items():
         caption = f"{name}: {in_factors(scenario.scenario) or 'as delivered'}"
+        caption += f". {table.caption}" if table.caption else ""
         yield replace(table, frame=frame.filter(scenario=name), caption=caption)
 
 
@@ -126,13 +130,33 @@ def _splits(fit: "Fit") -> "dict[str, BestSplit[Fit]]":
 
 def _shown_splits(fit: "Fit", table: Table) -> Iterator[Block]:
     for best in _splits(fit).values():
-        yield from split_blocks(best)
+        yield from split_blocks(best, table.currency)
 
 
 def _stacked_splits(fit: "Fit") -> "pl.DataFrame":
     from audiencekit.reach.results.changes import stacked
 
     return stacked({name: best.table() for name, best in _splits(fit).items()})
+
+
+def _points(change: float) -> str:
+    return f"{100 * change:+.{share_decimals([max(abs(change), 0.001)])}f} points"
+
+
+def _curves_finding(fit: "Fit", table: Table) -> str:
+    reach = dict(table.frame.filter(medium=table.frame["medium"][-1]).select("factor", "reach").iter_rows())
+    if 1.5 not in reach:
+        return ""
+    less, more = (_points(reach[factor] - reach[1]) for factor in (0.5, 1.5))
+    return f"Half the delivery would change reach by {less}, and half as much again by {more}."
+
+
+def _changes_finding(fit: "Fit", table: Table) -> str:
+    rows = table.frame.filter(figure="net")
+    rows = rows.filter(medium=fit.media[-1]) if "medium" in rows.columns else rows
+    row = rows.sort("change").row(-1, named=True)
+    name = f'The best of these, "{row["scenario"]}",' if len(rows) > 1 else "This plan"
+    return f"{name} would change net reach by {_points(row['change'])}, to {row['what_if']:.1%}."
 
 
 CURVES = ReachTable(
@@ -150,6 +174,7 @@ CURVES = ReachTable(
     title="Reach curves",
     introduction=f"{_MEANING} Up to the actual delivery a curve is measured, and beyond it extrapolated. The whole plan"
     " moves every medium that has counts, in proportion.",
+    finding=_curves_finding,
     charts=lambda fit, frame, view: curve_charts(fit, frame),
     show=lambda fit, table: [replace(table, caption="The figures", folded=True)],
 )
@@ -169,6 +194,7 @@ WHAT_IF = ReachTable(
     many="asked",
     title="What if",
     introduction=_MEANING,
+    finding=_changes_finding,
     show=_shown_changes,
 )
 BEST_SPLIT = ReachTable(

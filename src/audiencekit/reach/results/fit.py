@@ -130,7 +130,7 @@ class Fit(Result, ABC):
     @property
     def factors(self) -> dict[str, float]:
         """Each medium's delivery over what the panel saw, after any official figures and what-if."""
-        return dict(zip(self.media, self.scaling.factors.tolist(), strict=True))
+        return dict(zip(self.media, (self.scaling.matched * self.scaling.asked).tolist(), strict=True))
 
     def what_if(self, factors: Mapping[str, float] | None = None, *, spend: Mapping[str, float] | None = None) -> Self:
         """The campaign with some media's delivery multiplied by `factors`, or bought with a new `spend`.

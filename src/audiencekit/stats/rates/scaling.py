@@ -1,6 +1,7 @@
 """Chances within classes when rates are multiplied. Bit k of an outcome is set if variable k has any event.
 
-Above 1, a unit keeps its events and gains more. Below 1, each event is kept with that chance.
+Above 1, a unit keeps its events and gains more. Below 1, each event is kept with that chance. A variable's `lift`
+multiplies the odds of gaining a first event, for a population whose odds of having one are that many times the model's.
 """
 
 from collections.abc import Sequence
@@ -11,9 +12,9 @@ from scipy.special import gammainc, gammaln
 from audiencekit.stats.arrays import FloatArray, ratio
 
 
-def transitions(weights: FloatArray, means: FloatArray, multiples: FloatArray) -> FloatArray:
+def transitions(weights: FloatArray, means: FloatArray, multiples: FloatArray, lifts: FloatArray) -> FloatArray:
     """Outcomes × outcomes: the chance of each outcome afterwards, given that before. Means are classes × variables."""
-    steps = _steps(means, multiples)
+    steps = _steps(means, multiples, lifts)
     # Two halves of the variables, joined by one matrix product, so that classes × outcomes² is never formed.
     half = len(steps) // 2
     low, high = (_kronecker(part, len(weights)) for part in (steps[:half], steps[half:]))
@@ -27,9 +28,9 @@ def members(weights: FloatArray, means: FloatArray, shares: FloatArray) -> Float
     return joint * ratio(shares, joint.sum(0))
 
 
-def share_with_none(members: FloatArray, means: FloatArray, multiples: FloatArray) -> float:
+def share_with_none(members: FloatArray, means: FloatArray, multiples: FloatArray, lifts: FloatArray) -> float:
     """The share of `members` left with no event at all. It agrees with `transitions`, at far less cost."""
-    steps = _steps(means, multiples)
+    steps = _steps(means, multiples, lifts)
     for stay in ratio(steps[..., 0], steps.sum(-1))[::-1]:
         members = (stay[:, None] @ members.reshape(len(members), 2, -1))[:, 0]
     return float(members.sum())
@@ -64,14 +65,15 @@ def _poisson(means: FloatArray, below: int) -> FloatArray:
     return chances
 
 
-def _steps(means: FloatArray, multiples: FloatArray) -> FloatArray:
+def _steps(means: FloatArray, multiples: FloatArray, lifts: FloatArray) -> FloatArray:
     """Variables × classes × none or some before × none or some after."""
     # Past this mean a count of none has no chance that a float can hold, and could not be conditioned on.
     before = means.T.clip(max=60)
     after = before * multiples[:, None]
-    lesser, gap = np.minimum(before, after), np.abs(after - before)
-    changed = -np.exp(-lesser) * np.expm1(-gap)
-    steps = [np.exp(-lesser - gap), changed * (after > before), changed * (after < before), -np.expm1(-lesser)]
+    lesser, more = np.minimum(before, after), (after - before).clip(0)
+    stays, gains = np.exp(-more), -np.expm1(-more) * lifts[:, None]
+    none, lost = np.exp(-before) / (stays + gains), -np.exp(-lesser) * np.expm1(lesser - before)
+    steps = [none * stays, none * gains, lost, -np.expm1(-lesser)]
     return np.stack(steps, axis=-1).reshape(*before.shape, 2, 2)
 
 
