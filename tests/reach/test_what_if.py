@@ -163,6 +163,8 @@ def test_a_new_spend_is_a_factor_and_what_ifs_multiply():
     assert_frame_equal(by_spend.table(), FIT.what_if({"tv": 2, "social": 0}).what_if({"tv": 0.25}).table())
     assert by_spend.cost()["spend"].unique().sort().to_list() == [6e5, 4.5e6]
     assert by_spend.table().select("reach", "reach_high").row(2) == (0, 0)
+    assert by_spend.curves().filter(medium="social")["reach"].max() == 0
+    assert FIT.what_if({"social": 0.01}).frequency(up_to=2)["net"][-1] > 0
 
 
 def test_curves_are_what_ifs_and_say_where_they_extrapolate():

@@ -27,6 +27,13 @@ CAPPED_MULTIPLES = np.append(0, 2 ** np.linspace(-6, 3, 73))
 Chances = Callable[[FloatArray], FloatArray]
 
 
+class _Simulated(Exposure):
+    @property
+    def has_frequency(self) -> bool:
+        """Even when so little is delivered that nobody sees it twice."""
+        return True
+
+
 @dataclass(frozen=True, eq=False)
 class Response:
     """Nothing is fitted until it is asked for. Cells with like reach form a stratum, whose odds scale its rates."""
@@ -164,7 +171,7 @@ class Response:
             new = recounted(chances, np.where(topmost, chances, mean), multiples[medium], luck[0])
             new = new if cap is None else new.clip(max=cap)
             first_days = None if days is None else first_times(days, counts, new, luck[1:])
-            exposures[medium] = Exposure(new.astype(float), first_days)
+            exposures[medium] = _Simulated(new.astype(float), first_days)
         panel = replace(campaign.data.panel, outcome=outcome_of([each.count > 0 for each in exposures]))
         return replace(campaign, data=replace(campaign.data, panel=panel), exposures=tuple(exposures))
 

@@ -15,7 +15,7 @@ from audiencekit.reach.adjust.odds import GroupDraws, Shifts, shifted
 from audiencekit.reach.model.campaign import Campaign
 from audiencekit.reach.model.estimate import Estimate
 from audiencekit.reach.model.groups import Groups, select_groups
-from audiencekit.stats.arrays import FloatArray
+from audiencekit.stats.arrays import FloatArray, ratio
 from audiencekit.stats.intervals import Sampled
 
 # These load SciPy's special functions, which a plain fit does without.
@@ -91,7 +91,8 @@ class Scaling:
 
     def most(self, medium: int) -> float:
         """The largest further factor that can be answered for."""
-        return float(min(MOST_FACTOR / self.asked[medium], self.measured.most_factor(medium) / self.factors[medium]))
+        most = min(MOST_FACTOR, self.measured.most_factor(medium) / self.official[medium])
+        return float(ratio(most, self.asked[medium], MOST_FACTOR))
 
     def estimate(self) -> Estimate:
         start, shares = self.start, self.start.shares

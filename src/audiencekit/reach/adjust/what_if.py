@@ -29,7 +29,7 @@ def scenario(
         require_choice("The medium of a what-if", name, media)
         require_number(f'The what-if for "{name}"', value)
         if not value >= 0:
-            raise InputError(f'The what-if for "{name}" is {value:g}. It cannot be negative: for 15% less, give 0.85.')
+            raise InputError(f'The what-if for "{name}" is {value:g}. It must be 0 or more: for 15% less, give 0.85.')
     for name, amount in amounts.items():
         if name in asked:
             raise InputError(f'The what-if has both a factor and a spend for "{name}". Give one.')

@@ -93,7 +93,7 @@ def split_blocks(best: "BestSplit[Fit]", currency: str = "") -> list[Block]:
         ]
     else:
         said = [
-            f"Against the actual split, the best split of {budget} changes {what} by {'+' * (best.gain > 0)}{gain}."
+            f"Against the actual proportions, the best split of {budget} changes {what} by {'+' * (best.gain > 0)}{gain}."
         ]
     if best.wanted is not None:
         span = ""
