@@ -1,6 +1,6 @@
 """The best split of a budget."""
 
-from audiencekit.display.blocks import Block, Finding, Text
+from audiencekit.display.blocks import Block, Text
 from audiencekit.reach.adjust.what_if import MEANING
 from audiencekit.reach.present.scenarios import COLUMNS, split_blocks
 from audiencekit.reach.results.best_split import BestSplit
@@ -13,9 +13,7 @@ class BestSplitPresenter(Presenter[BestSplit[Fit], NamedTable]):
     title, column, tables = "Best split", COLUMNS, ONE_TABLE
 
     def digest(self) -> list[Block]:
-        verdict, *rest = split_blocks(self.result)
-        assert isinstance(verdict, Text)
-        return [Finding(verdict.text), *rest]
+        return split_blocks(self.result)
 
     def method(self) -> list[Block]:
         return [Text(MEANING)]

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from audiencekit.display.blocks import Block, Table, Text, Vocabulary
+from audiencekit.display.blocks import Block, Finding, Table, Text, Vocabulary
 from audiencekit.display.charts import INK, Chart, Lines, Series
-from audiencekit.display.styles import Style, in_words, share_decimals
+from audiencekit.display.styles import ENDS, Style, in_words, share_decimals
 from audiencekit.reach.present.media_charts import COLOURS
 from audiencekit.reach.present.table import GROUPED, ReachTable
 from audiencekit.reach.present.wording import column, figure_title, own_title, sentence
@@ -70,7 +70,7 @@ def curve_charts(fit: "Fit", frame: "pl.DataFrame") -> Iterator[Chart]:
                 "o",
             ),
         ]
-        title = f"Reach curve: {own_title(name)}" if name in colours else "Net reach curve: the whole plan"
+        title = f"Reach of {own_title(name)}" if name in colours else "Net reach of the whole plan"
         unit, words = (1e6, ", in millions") if rows[axis][-1] > 1e5 else (1, "")
         yield Lines(title, (rows[axis] / unit).to_list(), series, f"Spend{words}" if axis == "spend" else "GRPs")
 
@@ -92,9 +92,8 @@ def split_blocks(best: "BestSplit[Fit]", currency: str = "") -> list[Block]:
             f"The likeliest adds {gain}.",
         ]
     else:
-        said = [
-            f"Against the actual proportions, the best split of {budget} changes {what} by {'+' * (best.gain > 0)}{gain}."
-        ]
+        change = "+" * (best.gain > 0) + gain
+        said = [f"Against the actual proportions, the best split of {budget} changes {what} by {change}."]
     if best.wanted is not None:
         span = ""
         if best.budget_low is not None:
@@ -104,7 +103,7 @@ def split_blocks(best: "BestSplit[Fit]", currency: str = "") -> list[Block]:
     spent = money(sum(best.actual_spend.values()))
     said.append(f"It would reach {best.reach:.1%}, where the actual {spent} reached {best.actual_reach:.1%}.")
     table = Table(best.table(), [MEDIUM, *COLUMNS.each("actual_spend spend factor share")], currency=currency)
-    return [Text(said[0]), Text(" ".join([*said[1:], *best.notes])), table]
+    return [Finding(said[0]), Text(" ".join([*said[1:], *best.notes])), table]
 
 
 def _shown_changes(fit: "Fit", table: Table) -> Iterator[Block]:
@@ -121,7 +120,7 @@ def _shown_changes(fit: "Fit", table: Table) -> Iterator[Block]:
     for name, scenario in fit.what_ifs().items():
         caption = f"{name}: {in_factors(scenario.scenario) or 'as delivered'}"
         caption += f". {table.caption}" if table.caption else ""
-        yield replace(table, frame=frame.filter(scenario=name), caption=caption)
+        yield replace(table, frame=frame.filter(scenario=name).drop("scenario"), caption=caption)
 
 
 def _splits(fit: "Fit") -> "dict[str, BestSplit[Fit]]":
@@ -148,15 +147,18 @@ def _curves_finding(fit: "Fit", table: Table) -> str:
     if 1.5 not in reach:
         return ""
     less, more = (_points(reach[factor] - reach[1]) for factor in (0.5, 1.5))
-    return f"Half the delivery would change reach by {less}, and half as much again by {more}."
+    return f"The plan's reach would change by {less} with half the delivery, and by {more} with half as much again."
 
 
 def _changes_finding(fit: "Fit", table: Table) -> str:
     rows = table.frame.filter(figure="net")
     rows = rows.filter(medium=fit.media[-1]) if "medium" in rows.columns else rows
     row = rows.sort("change").row(-1, named=True)
-    name = f'The best of these, "{row["scenario"]}",' if len(rows) > 1 else "This plan"
-    return f"{name} would change net reach by {_points(row['change'])}, to {row['what_if']:.1%}."
+    name = f'The best of these, "{row["scenario"]}",' if len(rows) > 1 else "The what-if"
+    said = f"{name} would take net reach to {row['what_if']:.1%}, a change of {_points(row['change'])}"
+    if row["change_low"] is not None:
+        said += ", 95% interval " + " to ".join(_points(row["change" + end]).split()[0] for end in ENDS)
+    return f"{said}."
 
 
 CURVES = ReachTable(
@@ -182,8 +184,9 @@ WHAT_IF = ReachTable(
     "what-if",
     "Each what-if beside the actual campaign",
     [
+        column("scenario", style=Style.TEXT),
         MEDIUM,
-        column("figure", words=lambda name: sentence(figure_title(name)).replace("Net (either)", "Net")),
+        column("figure", words=lambda name: sentence(name if name in ("incremental", "net") else figure_title(name))),
         *COLUMNS.each("actual what_if change change_people", interval=True),
         column("flag"),
     ],
@@ -206,6 +209,6 @@ BEST_SPLIT = ReachTable(
     places=EVERYWHERE,
     many="asked",
     sheet="Best split",
-    introduction="The interval of the gain allows for the split having been chosen on the same panel.",
+    terms=[("The gain's interval", "It allows for the split having been chosen on the same panel.")],
     show=_shown_splits,
 )

@@ -28,11 +28,16 @@ def change_rows(
     sets, same = tabulator.sets(figures), np.ones(len(scaling.asked))
     before, after = replace(scaling, asked=same).along(groups, [same, scaling.asked])
     actual, moved = before.combined(sets), after.combined(sets)
-    draws = None if actual.draws is None or moved.draws is None else (moved.draws - actual.draws).round(12)
-    change = Interval.from_draws((moved.estimate - actual.estimate).round(12) + 0.0, draws)
+    draws = None if actual.draws is None or moved.draws is None else moved.draws - actual.draws
+    # A figure that the what-if leaves alone differs only by rounding.
+    moves = np.abs(moved.estimate - actual.estimate) > 1e-12
+    change = Interval.from_draws(moved.estimate - actual.estimate, draws).scaled(moves.astype(float))
     columns = tabulator.figures(groups, sets, after).columns("what_if") | change.columns("change")
     columns |= change.scaled(groups.population[:, None]).columns("change_people")
     flags = tabulator.flags(groups, [figure.medium for figure in figures])
+    flags = np.where(
+        np.char.endswith(flags, "incremental panelists") & [each.kind != "incremental" for each in figures], "", flags
+    )
     return groups.long({**labels, "actual": actual.estimate, **columns, "flag": flags})
 
 
