@@ -72,6 +72,9 @@ def _people(folder: Path, market: Market, fit: Callable[..., None], flags: list[
                 frame.with_columns(person=person).write_parquet(path)
             measure(f"roster and log, IDs as {kind}", ak.Logged(roster, log), roster, "--online-log", log)
             times[f"Polars' bare join, IDs as {kind}"].append(seconds(bare_join, 3))
+            own, bare = (times[f"{name}, IDs as {kind}"] for name in ("roster and log", "Polars' bare join"))
+            name = f"roster and log of {size:,}, IDs as {kind}, over the bare join"
+            yield Figure(name, own[-1] / bare[-1], "x", at_most=1.2)
     for name, (small, large) in times.items():
         yield Figure(f"10 million people, {name}", large, "s")
         yield Figure("  over a tenth of the rows", large / small, "x", at_most=12 if name in memory else None)

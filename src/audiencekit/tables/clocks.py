@@ -17,7 +17,12 @@ _OFFSET = r"(?:utc|gmt)?([-+])(\d\d?)(?::?(\d\d))?"
 _ZONE = rf"(?:z|utc|gmt|{_OFFSET})"
 CLOCK = rf"{_TIME}{_ZONE}?\s*$"
 _ZONED = rf"{_TIME}{_ZONE}\s*$"
-_STANDARD = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?(?:Z| UTC| ?[-+][0-9:]{2,5})?$"
+_QUARTERS = {
+    "0[1-9]|1[0-4]|00:(?:0[1-9]|[1-5][0-9]|00[.,]0*[1-9])[0-9.,]*": ":01",  # so that only midnight stays midnight
+    "1[5-9]|2[0-9]": ":15",
+    "3[0-9]|4[0-4]": ":30",
+    "4[5-9]|5[0-9]": ":45",
+}
 _EPOCH = r"^1[0-9]{9}(?:[0-9]{3}){0,3}(?:\.[0-9]+)?$"
 _EPOCHS = range(10**9, 2 * 10**9)  # 2001 to 2033. Beyond them, 2026030214 is a date and an hour.
 
@@ -41,23 +46,13 @@ def coarse_timestamps(text: nw.Expr, time_zone: str | None) -> nw.Expr:
 
     Zones differ by whole quarters of an hour. Engines spell a pattern's groups differently, so none is used.
     """
-    # Programs write nearly all timestamps in one form, which is cut by place, many times faster than by patterns.
-    is_standard, is_epoch = text.str.contains(_STANDARD), text.str.contains(_EPOCH)
-    other = nw.when(~is_standard & ~is_epoch).then(text)
-    zoned = nw.when(other.str.contains(_ZONED)).then(other)
-    rest = zoned.str.replace_all(r"^[^:]*:", "")
-    standard = nw.when(is_standard).then(text)
-    ending = standard.str.slice(19).str.replace_all(r"^\.[0-9]+", "")
-    zone = nw.coalesce(nw.when(ending != nw.lit("")).then(ending), rest.str.replace_all(rf"^\d\d{_SECONDS}", ""))
-    hour = nw.coalesce(standard.str.head(13), zoned.str.replace_all(":.*$", ""))
-    minutes = nw.coalesce(standard.str.slice(14, 5), rest.str.replace_all(r"[^:\d].*$", ""))
-    quarter = nw.lit(":45")
-    for limit, start in (("45", ":30"), ("30", ":15"), ("15", ":01"), ("00:01", ":00")):
-        quarter = nw.when(minutes < nw.lit(limit)).then(nw.lit(start)).otherwise(quarter)
-    moves = ~zone.is_null() if time_zone else ~zone.str.contains(r"(?i)(z|utc|gmt|[-+]00(:?00)?)\s*$")
-    epoch = coarse_epochs(nw.when(is_epoch).then(text).cast(nw.Float64)).cast(nw.String)
-    moved = nw.when(moves).then(nw.concat_str(hour, quarter, zone))
-    return nw.coalesce(moved, standard.str.head(10), epoch, other.str.replace_all(CLOCK, ""), text)
+    stays = "" if time_zone else r"(?:z|utc|gmt|(?:utc|gmt)?[-+]00?(?::?00)?)?"
+    coarse = text.str.replace_all(rf"{_TIME}{stays}\s*$", "")
+    # These also meet an offset's minutes, but those are 00, 30 or 45, which stay as they are.
+    for minutes, quarter in _QUARTERS.items():
+        coarse = coarse.str.replace_all(f":(?:{minutes}){_SECONDS}", quarter)
+    epoch = coarse_epochs(nw.when(text.str.contains(_EPOCH)).then(text).cast(nw.Float64))
+    return nw.coalesce(epoch.cast(nw.String), coarse)
 
 
 def spelt_out(text: str) -> str:

@@ -62,10 +62,18 @@ def media_of(values: Iterable[str], media: Media, logged: Logged, log: str, *, f
 
 def check_roster(people: Lazy, fetch: Fetch, roster: str, column: str) -> None:
     """`people` has each row's ID in "person"."""
+    if isinstance(native := people.to_native(), pl.LazyFrame):
+        # IDs mostly come in order, which proves them different. Failing that, hashes are counted faster than texts.
+        person = pl.col("person")
+        proofs = [(person.hash().n_unique() == pl.len())]
+        if native.collect_schema()["person"].is_integer():
+            proofs.insert(0, (person > person.shift()).all())
+        if any(fetch(nw.from_native(native.select(proof & ~person.has_nulls()))).item() for proof in proofs):
+            return
     rows = people.group_by("person").agg(rows=nw.len())
     faults = fetch(rows.filter((nw.col("rows") > 1) | nw.col("person").is_null()).sort("person").head(1))
-    for person, count in faults.iter_rows():
-        fault = f"is blank in {count:,} rows" if person is None else f'has "{person}" {count:,} times'
+    for one, count in faults.iter_rows():
+        fault = f"is blank in {count:,} rows" if one is None else f'has "{one}" {count:,} times'
         raise InputError(f'Column "{column}" in {roster} {fault}. A roster needs one row and one ID for each person.')
 
 

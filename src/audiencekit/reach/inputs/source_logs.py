@@ -28,6 +28,8 @@ from audiencekit.reach.model.outcomes import outcome_of
 from audiencekit.record import Dropped, Record
 from audiencekit.tables import Scan, Table, level_key, scan_table
 
+_NO_CAMPAIGN = " "  # of rows that do not count; no key has a space alone
+
 
 @dataclass(frozen=True)
 class _Log:
@@ -77,28 +79,28 @@ def logged_source(logged: Logged, role: str, request: Request, campaigns: int) -
     tally.media = media_of(values.values(), request.media, logged, tally.log, further=True)
     media = [medium for medium in borrowed if medium in tally.media.values()]
     bits = {level_key(value): 2 ** media.index(medium) for value, medium in tally.media.items()}
-    parts = []
-    for log in logs:
-        exposures, dropped = _exposures(log, bits, request)
-        dropped = _count_rows(log, everyone, tally, borrowed[0]) + dropped
-        record += Record(
-            (log.scan.as_input(f"{role.removeprefix('the ')}'s log", int(log.raw["_rows"].sum())),), dropped
-        )
-        parts.append(exposures)
-
+    parts, unused = zip(*(_exposures(log, bits, request) for log in logs), strict=True)
     reached, keys = nw.concat(parts).unique(), ["_campaign"]
-    nobody = {"_campaign": nw.lit(None, nw.String)}
+    if len(media) == 1 and not any(unused) and not any(scan.has("campaign") for scan in scans):
+        reached, keys = nw.concat(parts).select("person").unique(), []  # a key that cannot vary only slows the join
     if len(media) > 1:
         reached = reached.group_by("person", *keys).agg(nw.col("_outcome").sum())
         reached, keys = reached.with_columns(nw.col("_outcome").cast(nw.Int32)), [*keys, "_outcome"]
-        nobody["_outcome"] = nw.lit(0, nw.Int32)
-    # The roster's own rows, with no campaign, count those measured. Its join to the log counts those reached.
-    both = nw.concat(
-        [people.with_columns(**nobody).select(*kept, *keys), reached.join(people, on="person").select(*kept, *keys)]
-    )
-    reduced, sums = reduce_people(roster, both, [*groups, *keys])
+    # The roster's own rows, with no campaign, count those measured. Its join to the log counts those reached, and
+    # shows whether anyone is not on it, so that a sound log is joined only once.
+    joined = reached.join(people.with_columns(_listed=nw.lit(True)), on="person", how="left")
+    whole, sums = reduce_people(roster, people.with_columns(_listed=nw.lit(True)), groups or ["_listed"])
+    found, own = reduce_people(roster, joined, [*groups, *keys, "_listed"])
+    listed_rows = found["_listed"].is_not_null()
+    found = found if keys else found.with_columns(_campaign=pl.lit(""))
+    reduced = pl.concat([whole, found.filter(listed_rows)], how="diagonal_relaxed")
+    sums = np.concatenate([sums, own[listed_rows.to_numpy()]])
+    for log, dropped in zip(logs, unused, strict=True):
+        dropped = _count_rows(log, everyone, tally, borrowed[0], all_listed=listed_rows.all()) + dropped
+        read = log.scan.as_input(f"{role.removeprefix('the ')}'s log", int(log.raw["_rows"].sum()))
+        record += Record((read,), dropped)
     measured, rows_of = reduced["_campaign"].is_null().to_numpy(), rows_by(reduced["_campaign"])
-    outcome = reduced["_outcome"].to_numpy() if len(media) > 1 else ~measured
+    outcome = reduced["_outcome"].fill_null(0).to_numpy() if len(media) > 1 else ~measured
 
     def campaign_sums(name: str | None) -> Sums:
         tally.check(key := find_campaign(name, tally.names, tally.log))
@@ -134,9 +136,11 @@ def _read_log(scan: Scan, person: nw.Expr) -> _Log:
     return _Log(scan, entries, raw, scan.as_table(raw))
 
 
-def _count_rows(log: _Log, everyone: Lazy, tally: Tally, medium: str) -> tuple[Dropped, ...]:
+def _count_rows(log: _Log, everyone: Lazy, tally: Tally, medium: str, *, all_listed: bool) -> tuple[Dropped, ...]:
     by = list(filter(log.scan.has, ("campaign", "medium")))
-    lost = outsiders(everyone, log.entries, by, log.scan.fetch, tally.roster, log.scan.name)
+    lost = pl.DataFrame(schema={"_rows": pl.Int64})
+    if not all_listed:
+        lost = outsiders(everyone, log.entries, by, log.scan.fetch, tally.roster, log.scan.name)
     rows = lost["_rows"].to_numpy().sum()
     tally.respelt = tally.respelt or respelt(everyone, log.entries, rows, log.scan.fetch, tally.roster, log.scan.name)
     campaigns, media = log.meaning("campaign", ""), log.meaning("medium", medium)
@@ -152,7 +156,7 @@ def _count_rows(log: _Log, everyone: Lazy, tally: Tally, medium: str) -> tuple[D
 
 
 def _exposures(log: _Log, bits: Mapping[str, int], request: Request) -> tuple[Lazy, tuple[Dropped, ...]]:
-    """The log's usable rows as person, campaign's key and, with several media, the medium's bit. And the rest."""
+    """The log as person, campaign's key and, with several media, the medium's bit. And the rows that do not count."""
     table, entries, unwanted = log.table, log.entries, []
     if table.has("medium"):
         media = table.text("medium", required=True)
@@ -161,16 +165,20 @@ def _exposures(log: _Log, bits: Mapping[str, int], request: Request) -> tuple[La
         unwanted.append(("date", ~request.in_window(table.dates("date", required=True)), OUTSIDE_WINDOW))
     if table.has("count"):
         unwanted.append(("count", table.exposures("count", required=True) == 0, "a count of 0"))
+    idle = []
     left, dropped = pl.repeat(True, len(table), eager=True), table.record.dropped
     for column, mask, reason in unwanted:
         dropped += Dropped.some(table.name, log.raw["_rows"].filter(left & mask).sum(), reason)
         left &= ~mask
         if mask.any():
-            entries = entries.filter(~nw.col(column).is_in(log.raw[column].filter(mask).unique().to_list()))
+            idle.append(nw.col(column).is_in(log.raw[column].filter(mask).unique().to_list()))
     found = {"_campaign": nw.lit("")}
     if table.has("campaign"):
         keys = {raw: level_key(name) for raw, name in log.meaning("campaign", "").items()}
         found["_campaign"] = nw.col("campaign").replace_strict(keys, default="", return_dtype=nw.String)
+    if idle:
+        counts = ~nw.any_horizontal(idle, ignore_nulls=True)
+        found["_campaign"] = nw.when(counts).then(found["_campaign"]).otherwise(nw.lit(_NO_CAMPAIGN))
     if len(set(bits.values())) > 1:
         bit = {raw: bits.get(level_key(value), 0) for raw, value in log.meaning("medium", "").items()}
         found["_outcome"] = nw.col("medium").replace_strict(bit, default=0, return_dtype=nw.Int32)
