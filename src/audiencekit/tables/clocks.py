@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 import narwhals as nw
 
-_SECONDS = r"(?::\d\d(?:[.,]\d+)?)?"
+_SECONDS = r"(?::[0-9]{2}(?:[.,][0-9]+)?)?"
 _TIME = rf"(?i)(?:t|,?\s+)(\d{{1,2}}):(\d\d){_SECONDS}\s*([ap]m)?\s*"
 _OFFSET = r"(?:utc|gmt)?([-+])(\d\d?)(?::?(\d\d))?"
 _ZONE = rf"(?:z|utc|gmt|{_OFFSET})"

@@ -55,23 +55,21 @@ class Tabulation:
                 "window, or a lower --minimum-days."
             )
         out, own = out[used], counts[:, used]
-        before = own.any(2).mean(1)
+        moves = []
         for place in range(len(media) if out.any() else 0):
             if own[place][out].mean() < _STILL_MEASURED * own[place][~out].mean():
                 elsewhere = np.delete(own, place, 0).any((0, 2))
                 alike = elsewhere * (self.alike.max() + 1) + self.alike[self.order][used]
-                own[place] = filled_from_donors(own[place], out, alike, rng)
+                before, own[place] = own[place].any(1).mean(), filled_from_donors(own[place], out, alike, rng)
+                moves.append(f"{media[place]} from {before:.1%} to {own[place].any(1).mean():.1%}")
         medium, row, day = own.nonzero()
         date = pl.repeat(None, len(row), dtype=pl.Date, eager=True) if undated else dates.gather(day)
         columns = {"medium": media.gather(medium), "row": self.order[used][row], "date": date}
-        moves = (
-            f"{name} from {a:.1%} to {b:.1%}" for name, a, b in zip(media, before, own.any(2).mean(1), strict=True)
-        )
         notes = [
             f"{out.any(1).sum():,} panelists were out of tabulation on some days ({out.mean():.1%} of all), by "
             f"{self.source}. Each such day was filled from a similar panelist, which took the panel's reach in "
             f"{listed(moves)}."
-        ] * bool(out.any())
+        ] * bool(moves)
         unused = ~used[np.argsort(self.order)]
         return (
             pl.DataFrame(columns | {"count": own[medium, row, day].astype(float)}),
