@@ -6,6 +6,7 @@ viewing classes only partly show. Every case takes the same samples as the clean
 
 import os
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ Spoil = Callable[[pl.DataFrame, pl.DataFrame, np.random.Generator], tuple[pl.Dat
 
 
 def banded(years: np.ndarray, starts: list[int]) -> np.ndarray:
-    labels = [f"{low}-{high - 1}" for low, high in zip(starts, starts[1:], strict=False)] + [f"{starts[-1]}+"]  # noqa: RUF007
+    labels = [f"{low}-{high - 1}" for low, high in pairwise(starts)] + [f"{starts[-1]}+"]
     return np.array(labels)[np.digitize(years, starts[1:])]
 
 
@@ -84,7 +85,8 @@ def run(folder: Path, data: Path | None) -> Iterator[Figure]:
             if case != "clean":
                 yield Figure(f"{case}: RMSE over clean, {name}", errors[name] / clean[name], "x", **limit)
         yield Figure(f"{case}: coverage", 100 * covered.mean(), "%", at_least=93)
-        yield Figure(f"{case}: coverage of the worst group and figure", 100 * covered.min(), "%", at_least=90)
+        for figure, groups in zip(FIGURES, covered.T, strict=True):
+            yield Figure(f"{case}: coverage in the worst group, {figure}", 100 * groups.min(), "%", at_least=90)
 
 
 def _scores(people: pl.DataFrame, census: pl.DataFrame, spoil: Spoil, breakdowns: list[str]) -> tuple[dict, np.ndarray]:
@@ -101,5 +103,6 @@ def _scores(people: pl.DataFrame, census: pl.DataFrame, spoil: Spoil, breakdowns
         for by, truth in truths.items():
             table = fit.table() if by == "total" else fit.table(by=by).sort(by)
             errors[by].append((table["incremental"] - truth["incremental"]).to_numpy())
-            covered[-1] += [hit for x in FIGURES for hit in truth[x].is_between(table[f"{x}_low"], table[f"{x}_high"])]
+            hits = (truth[x].is_between(table[f"{x}_low"], table[f"{x}_high"]) for x in FIGURES)
+            covered[-1] += zip(*hits, strict=True)
     return {name: float(np.sqrt(np.mean(np.square(own)))) for name, own in errors.items()}, np.mean(covered, 0)

@@ -1,5 +1,7 @@
 """Sources that describe people differently, and a census as offices publish it."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 import pytest
@@ -13,7 +15,7 @@ col = pl.col
 
 
 def banded(*starts):
-    labels = [f"{low}-{high - 1}" for low, high in zip(starts, starts[1:], strict=False)] + [f"{starts[-1]}+"]  # noqa: RUF007
+    labels = [f"{low}-{high - 1}" for low, high in pairwise(starts)] + [f"{starts[-1]}+"]
     return (
         col("years").replace_strict({year: labels[np.digitize(year, starts[1:])] for year in range(100)}).alias("age")
     )

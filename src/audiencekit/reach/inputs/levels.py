@@ -65,8 +65,8 @@ class Spelt:
             own, cover = scale.read(texts or None)
             codes[:, place] = np.append(own, BLANK)[index] if texts else own
             covers.append(cover)
-            said.append(scale.described(texts, own) if texts else f"{name}: not given")
-        notes = tuple(f"In {self.table.name}, {each}." for each in said if each)
+            said.append(scale.described(texts, own) if texts else f"{name} is not given")
+        notes = (f"In {self.table.name}, {'; '.join(filter(None, said))}.",) if any(said) else ()
         return Coded(codes, tuple(covers), Record(adjustments=notes))
 
     def commonest(self, name: str, rows: FloatArray) -> tuple[str, float]:
@@ -111,7 +111,8 @@ def choose_scales(
             levels = common_levels(own, levels)
         if name not in request.orders and not has_bands(own):
             offered = (each.levels[name][0] for each in sources if name in each.levels)
-            levels = next(filter(None, (_bands_for(levels, each) for each in offered)), levels)
+            fitting = [_bands_for(levels, each) for each in offered]
+            levels = max(fitting, key=lambda bands: (len(bands), sorted(bands)), default=[]) or levels
         demographic = _demographic(name, list(request.bands.get(name, levels)), base.table, request)
         scales.append(Scale(demographic, texts, counted))
     if (count := sum(len(scale.demographic.levels) for scale in scales)) > MOST_LEVELS_IN_ALL:

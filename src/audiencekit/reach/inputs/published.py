@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import NoReturn
 
 import numpy as np
@@ -16,7 +17,7 @@ from audiencekit.reach.inputs.scales import BLANK, Scale, expanded
 from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray, ratio, sum_by, unique_rows
 from audiencekit.tables import Table, TableLike, band_span, level_key, names_everyone, read_table
-from audiencekit.tables.roles import header_key, how_to_name
+from audiencekit.tables.roles import header_key, how_to_name, words
 from audiencekit.tables.units import without_unit
 
 ADULT = 18  # a panel that starts at this age or below leaves out the younger by design
@@ -191,11 +192,20 @@ def _refuse_misnamed(table: Table, spare: Sequence[str], lacking: Mapping[str, S
         for column in spare:
             texts = table.levels(column)[0]
             shared = {*map(meaning_key, texts)} & {*map(meaning_key, labels)}
-            if 2 * len(shared) > len(labels) or near_match(name, [column]) or (has_bands(texts) and has_bands(labels)):
+            alike = get_close_matches(name.casefold(), words(column).split(), cutoff=0.8)
+            if 2 * len(shared) > len(labels) or (len(texts) > 1 and (alike or _same_bands(texts, labels))):
                 raise InputError(
                     f'{table.name} has no column "{name}", but has "{column}". '
                     f"{how_to_name(name, column, optional=False)} If that is something else, remove it."
                 )
+
+
+def _same_bands(these: Sequence[str], those: Sequence[str]) -> bool:
+    """Whether two columns of numbers or bands run over much the same range, as ages and incomes do not."""
+    if not (has_bands(these) or has_bands(those)):
+        return False
+    own, theirs = (np.nan_to_num(spans(each), posinf=0, neginf=0).max(initial=0) for each in (these, those))
+    return bool(0 < own < 3 * theirs < 9 * own)
 
 
 def _without_totals(table: Table, given: Sequence[str], spare: Sequence[str]) -> tuple[Table, Record]:

@@ -113,7 +113,7 @@ class Scale:
         said = said or [f'"{label}" is "{level}"' for label, level in whole]
         said += [f'"{label}" is no answer' for label, code in other if code == BLANK]
         said += [f"{listed(split)} had to be divided among the levels"] if split else []
-        return f"{self.demographic.name}: {'; '.join(said)}" if said else None
+        return f"{self.demographic.name}: {', '.join(said)}" if said else None
 
 
 def common_levels(panel: Sequence[str], census: Sequence[str]) -> list[str]:
