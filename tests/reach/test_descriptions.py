@@ -94,6 +94,14 @@ SAME = {
     "wide by both": {
         "census": pl.DataFrame({f"{s[0].upper()}_{a.replace('-', '_')}": [n] for a, s, n in CENSUS.rows()})
     },
+    "wide, in the panel's words": {"census": WIDE.with_columns(**{"Male %": 49.0})},
+    "wide by sex and year": {
+        "census": WIDE.select(
+            "age", *((col(s) * k).alias(f"{s} {2024 + k}") for s in ("male", "female") for k in (1, 2))
+        ),
+        "census_rows": {"year": 2025},
+    },
+    "coded bands": {"census": CENSUS.with_columns(col("age").replace({"16-34": "Y16-34", "55+": "Y_GE55"}))},
     "totals first": {"census": pl.concat([WIDE.sum().with_columns(age=pl.lit("All ages")), WIDE])},
     "a subtotal": {"census": pl.concat([WIDE, WIDE.head(2).sum().with_columns(age=pl.lit("16-54"))])},
     "a total of another column": {
@@ -108,6 +116,11 @@ SAME = {
 @pytest.mark.parametrize("form", SAME)
 def test_a_form_that_loses_nothing_gives_the_clean_figures(form):
     assert_frame_equal(figures(fit(**SAME[form])), figures(CLEAN), rel_tol=1e-6)
+
+
+@pytest.mark.parametrize("wide", [WIDE, WIDE.with_columns(Total=col("male") + col("female"))])
+def test_a_census_may_be_wide_by_something_that_is_not_in_use(wide):
+    assert_frame_equal(*(figures(fit(census=each, demographics="age"), ["age"]) for each in (wide, CENSUS)))
 
 
 def test_margins_are_converted_too():
@@ -134,6 +147,7 @@ NEAR = {
     "crossing bands in the panel": {"panel": PANEL.with_columns(banded(16, 30, 50, 65))},
     "coarser bands online": {"online": ONLINE.with_columns(banded(16, 35))},
     "non-answers": {"panel": refusing(PANEL, "Don’t know/Refused"), "online": refusing(ONLINE, "(not set)")},
+    "99 among bands": {"panel": refusing(PANEL, "99")},
     "no sex online": {"online": ONLINE.drop("sex")},
     "one total online": {"online": ak.Counted(ONLINE.select(people=pl.len(), reached=col("online").sum()))},
 }
@@ -229,6 +243,8 @@ REFUSED = {
     'has no year "2030"': {"census": YEARS, "census_rows": {"year": 2030}},
     '--recode "sex:1=LEVEL"': {"online": ONLINE.with_columns(sex=1)},
     'No file has sex "x" to recode': {"recode": {"sex": {"x": "male"}}},
+    'no row for age "19': {"online": ONLINE.with_columns(age=1999 - col("years"))},
+    "for the same people": {"census": CENSUS.select("age", "sex", **{"2024": "population", "2025": "population"})},
     "do not overlap": {"bands": {"age": ["16-40", "35+"]}},
     '--column sex="Geschlecht"': {"census": CENSUS.rename({"sex": "Geschlecht"})},
     "parts add up to": {"census": WIDE.with_columns(Other=10**6, Total=col("male") + col("female") + 10**6)},

@@ -130,7 +130,7 @@ SAME = {
     "merged media": logged(where(LOG, IS_ONLINE & (row % 2 == 0), medium="video")) | {"online": ["online", "video"]},
     "meant repeats": logged([LOG, LOG], allow="repeats"),
     "meant outsiders": logged([LOG, LOG.with_columns(col("person") + "x")], allow="outsiders"),
-    "a few outsiders": logged([LOG, LOG.gather_every(12).with_columns(col("person") + "x")]),
+    "a few outsiders": logged([LOG, LOG.gather_every(12).with_columns(person="9" + col("person"))]),
     "another campaign's faults": logged([LOG, where(LOG.filter(IS_ONLINE), row >= 0, campaign="Fall", person="x")]),
     "people numbered in households": {"panel": PANEL.with_columns(person=row.over("household"))},
 }

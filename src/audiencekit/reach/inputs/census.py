@@ -14,7 +14,7 @@ from audiencekit.reach.inputs.published import Census, Rows
 from audiencekit.reach.inputs.repeats import how_to_choose, parts_of
 from audiencekit.reach.inputs.request import Request
 from audiencekit.reach.inputs.roster import numbered_households
-from audiencekit.reach.inputs.scales import BLANK, Cover, Scale
+from audiencekit.reach.inputs.scales import Cover, Scale
 from audiencekit.reach.model.counts import Cells, Counts, Demographic
 from audiencekit.record import Record
 from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray, ratio, sum_by, unique_rows
@@ -61,7 +61,10 @@ def check_against_panel(census: Census, scales: Sequence[Scale], rows: Rows, pan
     demographics, codes = [scale.demographic for scale in scales], rows.codes
     for place, (scale, demographic) in enumerate(zip(scales, demographics, strict=True)):
         level, name = codes[:, place], demographic.name
-        seen = panel.covers[place].share[np.setdiff1d(panel.codes[:, place], BLANK)].sum(0) > 0
+        share = panel.covers[place].share[:-1]
+        seen = np.bincount(panel.codes[:, place] + 1, minlength=len(share) + 1)[1:] @ share > 0
+        if seen.all() and name not in request.unsampled:
+            continue
         share = sum_by(level, rows.people, len(seen)) / rows.people.sum()
         meant = scale.read(request.unsampled.get(name, ()))[0]
         if (meant < 0).any() or seen[meant[meant < len(seen)]].any():
@@ -83,7 +86,8 @@ def check_against_panel(census: Census, scales: Sequence[Scale], rows: Rows, pan
             if problem:
                 entry = rows.origin[np.argmax(level == code)]
                 census.refuse(name, int(entry), f"No panelist has that level, {problem}")
-        if name in census.spelt.levels and name not in request.bands:
+    for scale in scales:
+        if scale.demographic.name in census.spelt.levels.keys() - request.bands.keys():
             _refuse_other_range(scale, census.spelt.table.name, panel, request)
     if len(unique_rows(codes)[0]) < math.prod(len(demographic.levels) for demographic in demographics):
         whole = (panel.codes >= 0) & (panel.codes < [len(demographic.levels) for demographic in demographics])

@@ -12,6 +12,7 @@ from audiencekit.tables.roles import words
 from audiencekit.tables.spelling import is_band
 
 OLDEST = 85  # where an open band of ages is taken to end, when it must be cut
+LONGEST_LIFE = 125
 
 _NO_ANSWER = re.compile(
     r"(i d |i would |i |would )?(prefer(s|red)? (not to|to not)|rather not|(do not|don t) (wish|want) to|declined? to)"
@@ -24,6 +25,7 @@ _SEXES = {
     **dict.fromkeys(("f", "females", "woman", "women"), "female"),
     **dict.fromkeys(("m", "males", "man", "men"), "male"),
 }
+_CODED_OPEN = re.compile(r"(?i)^.*(?:(?<![a-z])(ge|lt)_?(\d+)|(?<!\d)(\d+)_up)$")  # Y_GE85, Y_LT5, AGE_RANGE_65_UP
 _UNDER = re.compile(r"\W*(<(?!=)|under|below|less|fewer|younger|lt|unter|moins)", re.IGNORECASE)
 _OVER = re.compile(r"\W*(>(?!=)|over|above|more|greater|older|gt|über|plus de)", re.IGNORECASE)
 
@@ -36,11 +38,13 @@ def is_no_answer(label: str) -> bool:
     return all(map(_NO_ANSWER.fullmatch, parts))
 
 
+@lru_cache(maxsize=4096)
 def meaning_key(label: str) -> str:
     """What "Women", "Females" and "F" share."""
     return _SEXES.get(key := level_key(label), key)
 
 
+@lru_cache(maxsize=256)
 def is_age(name: str) -> bool:
     return bool(re.search(r"\b(age|ages|agegroup|ageband|alter|altersgruppe|edad|âge|leeftijd)\b", words(name)))
 
@@ -51,6 +55,7 @@ def has_bands(labels: Sequence[str]) -> bool:
 
 def spans(labels: Sequence[str]) -> FloatArray:
     """Where each label starts and where the next would: 18-34 is [18, 35). NaN for one that is no number or band."""
+    labels = [_CODED_OPEN.sub(_in_signs, label) for label in labels]
     found = np.array([band_span(label) or (np.nan, np.nan) for label in labels], float).reshape(-1, 2)
     low, high = np.floor(found.T)
     starts, ends = set(low[low < high]), set(high[low < high])
@@ -64,6 +69,10 @@ def spans(labels: Sequence[str]) -> FloatArray:
         if _OVER.match(labels[place]) and (low[place] - 1 not in ends or low[place] in ends):
             low[place] += not any(_UNDER.match(x) and band_span(x) == (-np.inf, low[place]) for x in labels)
     return np.column_stack([low, high + 1])
+
+
+def _in_signs(found: re.Match[str]) -> str:
+    return f"<{found[2]}" if (found[1] or "").lower() == "lt" else f"{found[2] or found[3]}+"
 
 
 def _follows_over(edge: float, labels: Sequence[str]) -> bool:

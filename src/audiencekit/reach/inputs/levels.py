@@ -1,5 +1,6 @@
 """Demographic columns as codes that every file shares."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
@@ -7,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from audiencekit.errors import InputError, listed
-from audiencekit.reach.inputs.labels import has_bands, is_age, is_no_answer, meaning_key, spans
+from audiencekit.reach.inputs.labels import LONGEST_LIFE, has_bands, is_age, is_no_answer, meaning_key, spans
 from audiencekit.reach.inputs.request import Request
 from audiencekit.reach.inputs.scales import BLANK, Cover, Scale, common_levels
 from audiencekit.reach.model.counts import Demographic
@@ -55,11 +56,16 @@ class Spelt:
                 recoded.add(name)
             if is_age(name) and len(texts) > 20:
                 new = _without_codes(new, np.bincount(index + 1)[1:])
+            if 2 < len(texts) <= 20 and has_bands(texts):
+                bare = [text for text in texts if re.fullmatch(r"-?\d\d+|-\d", text)]
+                if all(re.fullmatch(r"-\d+|9+[789]", text) for text in bare):  # among bands, these are codes
+                    new = [None if text in bare else text for text in new]
             levels[name] = (texts, index) if new == texts else relabelled(new, index)
         return cls(table, levels, frozenset(recoded))
 
     def coded(self, scales: Sequence[Scale]) -> Coded:
-        codes, covers, said = np.empty((len(self.table), len(scales)), np.int64, order="F"), [], []
+        rows = next((len(index) for _, index in self.levels.values()), len(self.table))
+        codes, covers, said = np.empty((rows, len(scales)), np.int64, order="F"), [], []
         for place, scale in enumerate(scales):
             texts, index = self.levels.get(name := scale.demographic.name, ([], None))
             own, cover = scale.read(texts or None)
@@ -87,7 +93,7 @@ def _without_codes(ages: list[str | None], rows: IntArray) -> list[str | None]:
     """Among exact ages, -1 and 999 are no answer. So are 98 and 99, where hardly anyone is in their nineties."""
     years = spans([age or "" for age in ages])[:, 0]
     late, nineties = (years == 98) | (years == 99), (years >= 90) & (years < 98)
-    coded = (np.isfinite(years) & (years < 0)) | (years > 125) | (late & (rows @ late > 2 + rows @ nineties))
+    coded = (np.isfinite(years) & (years < 0)) | (years > LONGEST_LIFE) | (late & (rows @ late > 2 + rows @ nineties))
     return [None if code and coded.mean() < 0.5 else age for age, code in zip(ages, coded, strict=True)]
 
 

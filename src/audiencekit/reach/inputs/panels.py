@@ -205,8 +205,9 @@ def _cells(population: Population, sources: Sequence[Coded]) -> tuple[Cells, lis
     cells = Cells(population.demographics, found, sum_by(first, population.people, len(found)), population.in_people)
     located = []
     for own, rows, whole, place in zip(sources, codes, wholes, places, strict=True):
-        (sets, own_set), cell = find_sets(rows[~whole], own.covers, cells), np.empty(len(rows), np.int64)
-        cell[whole], cell[~whole] = place, len(cells) + own_set
+        loose = np.flatnonzero(~whole)
+        (sets, own_set), cell = find_sets(rows[loose], own.covers, cells), np.empty(len(rows), np.int64)
+        cell[whole], cell[loose] = place, len(cells) + own_set
         located.append((sets, cell))
     return cells, located
 

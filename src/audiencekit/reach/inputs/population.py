@@ -68,7 +68,8 @@ class Population:
                         f"Use one spelling in both files, or say what it means with {how_to_recode(name, label)}. "
                         + (f"People outside stated bands are left out. {how_to_band(name)}" if beyond.any() else "")
                     )
-            if (empty := cover.share @ sum_by(own, self.people, len(demographic.levels)) == 0).any():
+            if not (sizes := sum_by(own, self.people, len(demographic.levels))).all():
+                empty = cover.share @ sizes == 0
                 outside |= empty[level.clip(0)] & (level >= 0)
         reasons = {f"a level that {self.source} lacks": unknown, OUTSIDE: outside & ~unknown}
         return {reason: rows for reason, rows in reasons.items() if rows.any()}
@@ -117,7 +118,7 @@ def read_population(
         population = Population(scales, codes, weight, False, panel.name, False, record)
     for reason, unwanted in population.left_out(spelt, coded, np.ones(len(panel)), request.bands).items():
         roster, whole = roster.without(unwanted[roster.row], reason), whole[~unwanted[roster.row]]
-    if not (roster.codes >= 0).all(1).any():
+    if not whole.any() and not (roster.codes >= 0).all(1).any():
         raise InputError(f"Nobody in {panel.name} has every demographic. Fill them in, or leave one out.")
     if census:
         sample = Sample(spelt, roster.codes, coded.covers, roster.weight, roster.household)

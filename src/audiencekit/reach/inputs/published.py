@@ -11,17 +11,18 @@ import numpy as np
 from audiencekit.errors import InputError, listed, near_match
 from audiencekit.reach.inputs.labels import has_bands, is_age, is_no_answer, meaning_key, spans
 from audiencekit.reach.inputs.levels import Labels, Spelt, relabelled
-from audiencekit.reach.inputs.repeats import refuse_double_counting
+from audiencekit.reach.inputs.repeats import how_to_choose, refuse_double_counting
 from audiencekit.reach.inputs.request import Request
 from audiencekit.reach.inputs.scales import BLANK, Scale, expanded
 from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray, ratio, sum_by, unique_rows
-from audiencekit.tables import Table, TableLike, band_span, level_key, names_everyone, read_table
+from audiencekit.tables import Table, TableLike, band_span, level_key, names_everyone, read_table, sort_levels
 from audiencekit.tables.roles import header_key, how_to_name, words
 from audiencekit.tables.units import without_unit
 
 ADULT = 18  # a panel that starts at this age or below leaves out the younger by design
 ROUNDING = 0.005  # by which a total may differ from the sum of its parts
+_YEAR = re.compile(r"(?<![\d$£€-])(199|20[0-9])\d(?![\d+-])")
 _FILLER = re.compile(r"(?i)(?<![a-z])(population|pop|persons|people|estimate|count|number|ages?|aged)(?![a-z])")
 
 
@@ -63,6 +64,11 @@ class Census:
 
     def rows(self, scales: Sequence[Scale], panel: IntArray, weight: FloatArray) -> Rows:
         """What the census does not say of its people is taken from its other rows or, at first, from the panel's."""
+        given = {name: set(texts) for name, (texts, _) in self.spelt.levels.items()}
+        if all(given.get(each.demographic.name) == set(each.demographic.levels) for each in scales):
+            codes = self.spelt.coded(scales).codes
+            if codes.min() >= 0:
+                return Rows(codes, self.people, np.arange(len(codes)), self.record)
         codes, shares, notes, source = np.full((len(self.row), len(scales)), BLANK), [], [], self.spelt.table.name
         for place, scale in enumerate(scales):
             name, size = scale.demographic.name, len(scale.demographic.levels)
@@ -109,24 +115,23 @@ def chosen_rows(table: Table, request: Request) -> Table:
 
 def read_census(source: TableLike, panel: Spelt, request: Request) -> Census:
     table = read_table(source, "the census", [], [*request.demographics, "population"], others=True)
-    table, given = chosen_rows(table, request), [name for name in request.demographics if table.has(name)]
+    given = [name for name in request.demographics if table.has(name)]
     lacking = {name: panel.levels[name][0] for name in request.demographics if name not in given}
-    spare = [column for column in table.columns if column not in (*given, "population")]
-    wide = {column: own for column in spare if lacking and (own := _levels_named(column, lacking, request))}
-    wide = {column: own for column, own in wide.items() if len(own) == max(map(len, wide.values()))}
-    columns = wide if len(wide) > 1 else {"population": {}}
-    if len(wide) < 2 and not (given and table.has("population")):
+    table, spare, other_years = _chosen(table, [x for x in table.columns if x not in (*given, "population")], request)
+    columns, totals = _columns_of_people(table, spare, lacking, request)
+    if not columns or not (given or any(columns.values())):
         read_table(source, "the census", [*given, "population"] if given else request.demographics)  # which refuses it
-    totals = [column for column in table.columns if len(wide) > 1 and column not in wide and _is_total(column)]
     spare = [column for column in spare if column not in (*columns, *totals)]
     _refuse_misnamed(table, spare, {name: x for name, x in lacking.items() if name not in next(iter(columns.values()))})
-    table, record = _without_totals(table, given, spare)
+    levels, record = {name: table.levels(name) for name in given}, Record()
+    if spare or any(_names_total(text) for texts, _ in levels.values() for text in texts):
+        table, record = _without_totals(table, given, spare)
+        levels = {name: table.levels(name) for name in given}
 
     found = [table.people(column, required=True) for column in columns]
     numbers = np.column_stack([people.to_numpy() for people, _ in found])
     if not numbers.sum():
         raise InputError(f'{table.name} has no population: its "{next(iter(columns))}" column is empty or all zero.')
-    levels = {name: table.levels(name) for name in given}
     for name, (_, index) in levels.items():
         if (index == BLANK).any():
             table.refuse(
@@ -135,7 +140,7 @@ def read_census(source: TableLike, panel: Spelt, request: Request) -> Census:
                 "Every census row needs every demographic. Delete the row if it is a total. "
                 "If the rows are margins, give the file as --margins, or as ak.Margins in Python.",
             )
-    used, indexes = [*given, *columns, *totals], [index for _, index in levels.values()]
+    used, indexes = [*given, *columns, *totals, *other_years], [index for _, index in levels.values()]
     if (cells := refuse_double_counting(table, indexes, numbers.sum(1), used, census=True)) < len(table):
         over = f" over {listed(spare)}" if spare else ""
         note = (
@@ -159,8 +164,43 @@ def read_census(source: TableLike, panel: Spelt, request: Request) -> Census:
     return census
 
 
+def _chosen(table: Table, spare: list[str], request: Request) -> tuple[Table, list[str], list[str]]:
+    """The chosen rows. A year may choose among the spare columns instead, which gives those kept and the others."""
+    years = {column: found[0] for column in spare if (found := _YEAR.search(column))}
+    key = next((name for name in request.census_rows if header_key(name) == "year"), None)
+    if key is None or not years or "year" in map(header_key, spare):
+        return chosen_rows(table, request), spare, []
+    if len(chosen := request.census_rows[key]) != 1 or chosen[0] not in years.values():
+        raise InputError(f"{table.name} has columns for {listed(dict.fromkeys(years.values()))}. Choose one of them.")
+    others = [column for column, year in years.items() if year != chosen[0]]
+    rest = replace(request, census_rows={name: own for name, own in request.census_rows.items() if name != key})
+    return chosen_rows(table, rest), [column for column in spare if column not in others], others
+
+
+def _columns_of_people(
+    table: Table, spare: Sequence[str], lacking: Mapping[str, Sequence[str]], request: Request
+) -> tuple[dict[str, dict[str, str]], list[str]]:
+    """Each with the levels that its heading names, and any that hold their totals."""
+    wide = {column: own for column in spare if lacking and (own := _levels_named(column, lacking, request))}
+    wide = {column: own for column, own in wide.items() if own.keys() == max(wide.values(), key=len).keys()}
+    if len(wide) < 2 and table.has("population"):
+        return {"population": {}}, []
+    totals = [column for column in (*spare, "population") if table.has(column) and _is_total(column)]
+    sexes = {column: meaning_key(_bare(column)) for column in spare if meaning_key(_bare(column)) in ("female", "male")}
+    # Where the file is divided by something that is not in use, its total serves, or else the sum of the sexes.
+    columns = wide if len(wide) > 1 else {column: {} for column in totals or (sexes if len(sexes) > 1 else ())}
+    kinds: dict[object, str] = {}
+    for column, own in columns.items():
+        if (other := kinds.setdefault((sexes.get(column), *map(meaning_key, own.values())), column)) != column:
+            raise InputError(
+                f'{table.name} has the columns "{other}" and "{column}" for the same people. Choose a year with '
+                f"{how_to_choose('year', 'YEAR')}, or keep one. {how_to_name('population', column, optional=False)}"
+            )
+    return columns, totals if len(wide) > 1 else []
+
+
 def _bare(heading: str) -> str:
-    return _FILLER.sub(" ", without_unit(heading).replace("_", " ")).strip(" :;,/|()-")
+    return _FILLER.sub(" ", _YEAR.sub(" ", without_unit(heading).replace("_", " "))).strip(" :;,/|()-")
 
 
 def _is_total(heading: str) -> bool:
@@ -180,8 +220,7 @@ def _levels_named(heading: str, lacking: Mapping[str, Sequence[str]], request: R
             found[name], text = run, re.sub(rf"(?<!\w){re.escape(run)}(?!\w)", "", text, count=1).strip(" :;,/|()-")
     span = band_span(text)
     for name, labels in lacking.items() if span and not re.search(r"(?i)total|median|mean|%", text) else ():
-        is_year = span is not None and 1900 <= span[0] <= 2100
-        if name not in found and not is_year and (has_bands(labels) or all(map(band_span, labels[:3]))):
+        if name not in found and (has_bands(labels) or all(map(band_span, labels[:3]))):
             return found | {name: text}
     return {} if text else found
 
@@ -208,12 +247,16 @@ def _same_bands(these: Sequence[str], those: Sequence[str]) -> bool:
     return bool(0 < own < 3 * theirs < 9 * own)
 
 
+def _names_total(label: str) -> bool:
+    return names_everyone(label) or level_key(label) == "persons"
+
+
 def _without_totals(table: Table, given: Sequence[str], spare: Sequence[str]) -> tuple[Table, Record]:
     """A demographic's total is left out. In any other column, the total stands for all the rest."""
     record = Record()
     for name in (*given, *spare):
         texts, index = table.levels(name)
-        totals = [place for place, text in enumerate(texts) if names_everyone(text) or level_key(text) == "persons"]
+        totals = [place for place, text in enumerate(texts) if _names_total(text)]
         if totals and len(texts) > len(totals):
             kept = ~np.isin(index, totals) if name in given else index == totals[0]
             cell = unique_rows(np.column_stack([0 * index, *(table.levels(own)[1] + 1 for own in given)]))[1]
@@ -227,7 +270,7 @@ def _without_totals(table: Table, given: Sequence[str], spare: Sequence[str]) ->
 def _without_subtotals(census: Census, name: str) -> Census:
     """Leaves out a band such as 16-64 that is the sum of the finer ones within it."""
     texts, index = census.spelt.levels[name]
-    if not has_bands(texts):
+    if not has_bands(texts) or sort_levels(texts):
         return census
     own, people = spans(texts), sum_by(index + 1, census.people, len(texts) + 1)[1:]
     within = (own[:, :1] <= own[:, 0]) & (own[:, 1] <= own[:, 1:]) & (own[:, None] != own).any(2)
@@ -249,6 +292,8 @@ def _without_children(census: Census, name: str, panel: Spelt) -> Census:
     """A census has every age, and a panel starts at one. A band that holds that age keeps its share of years."""
     answers = [label for label in panel.levels[name][0] if not is_no_answer(label)]
     texts, index = census.spelt.levels[name]
+    if set(texts) <= set(answers):
+        return census
     own, first = spans(texts).clip(0), spans(answers)[:, 0].min(initial=np.inf)
     if not (2 <= first <= ADULT and np.nanmax(own[:, 0], initial=0) > 2 * ADULT and (own[:, 0] < first).any()):
         return census

@@ -7,7 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from audiencekit.errors import listed
-from audiencekit.reach.inputs.labels import OLDEST, has_bands, is_age, is_no_answer, meaning_key, overlap, spans
+from audiencekit.reach.inputs.labels import (
+    LONGEST_LIFE,
+    OLDEST,
+    has_bands,
+    is_age,
+    is_no_answer,
+    meaning_key,
+    overlap,
+    spans,
+)
 from audiencekit.reach.model.counts import Demographic
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio, unique_rows
 from audiencekit.tables import level_key
@@ -43,19 +52,38 @@ class Scale:
     def read(self, labels: Sequence[str] | None) -> tuple[IntArray, Cover]:
         """Each label's code. A file that lacks the demographic has, in effect, one label that spans every level."""
         levels = self.demographic.levels
-        codes, share, offset = np.array([len(levels)]), np.ones((1, len(levels))), np.zeros((1, len(levels)))
-        if labels is not None:
-            known = {key(level): code for key in (meaning_key, level_key) for code, level in enumerate(levels)}
-            found = [known.get(level_key(label), known.get(meaning_key(label), UNKNOWN)) for label in labels]
-            codes, share, offset = np.array(found, np.int64), share[:0], offset[:0]
-            if len(rest := np.flatnonzero(codes == UNKNOWN)):
-                codes[[place for place in rest.tolist() if is_no_answer(labels[place])]] = BLANK
-                if (has_bands(labels) or has_bands(levels)) and not np.isnan(self.spans).all():
-                    own = spans(labels)
-                    rest = np.flatnonzero((codes == UNKNOWN) & ~np.isnan(own[:, 0]))
-                    codes[rest], share, offset = self._overlapping(own[rest])
-        own_levels, everyone = np.eye(len(levels)), np.ones(len(levels))
-        return codes, Cover(np.vstack([own_levels, share, everyone]), np.vstack([0 * own_levels, offset, 0 * everyone]))
+        if labels is None:
+            return np.array([len(levels)]), self._cover(np.ones((1, len(levels))), np.zeros((1, len(levels))))
+        found = [self._named(label) for label in labels]
+        codes = np.array(found, np.int64)
+        if UNKNOWN in found and (has_bands(labels) or has_bands(levels)) and not np.isnan(self.spans).all():
+            own = spans(labels)
+            # A year of birth is no age, though it is over 55.
+            most = LONGEST_LIFE if is_age(self.demographic.name) else np.inf
+            rest = np.flatnonzero((codes == UNKNOWN) & (own[:, 0] <= most))
+            codes[rest], share, offset = self._overlapping(own[rest])
+            return codes, self._cover(share, offset)
+        return codes, self._plain
+
+    def _named(self, label: str) -> int:
+        if (code := self._codes.get(level_key(label))) is None:
+            return self._codes.get(meaning_key(label), BLANK if is_no_answer(label) else UNKNOWN)
+        return code
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        levels = self.demographic.levels
+        return {key(level): code for key in (meaning_key, level_key) for code, level in enumerate(levels)}
+
+    @cached_property
+    def _plain(self) -> Cover:
+        return self._cover(*np.empty((2, 0, len(self.demographic.levels))))
+
+    def _cover(self, share: FloatArray, offset: FloatArray) -> Cover:
+        size = share.shape[1]
+        cover = Cover(np.eye(size + len(share) + 1, size), np.zeros((size + len(share) + 1, size)))
+        cover.share[size:-1], cover.share[-1], cover.offset[size:-1] = share, 1, offset
+        return cover
 
     def _overlapping(self, own: FloatArray) -> tuple[IntArray, FloatArray, FloatArray]:
         low, high = overlap(own, self.spans)
@@ -105,6 +133,8 @@ class Scale:
     def described(self, labels: Sequence[str], codes: IntArray) -> str | None:
         """How these labels were read, unless they are the levels themselves."""
         levels = self.demographic.levels
+        if set(labels) <= set(levels):
+            return None
         named = set(map(level_key, levels))
         other = [(label, code) for label, code in zip(labels, codes, strict=True) if level_key(label) not in named]
         whole = [(label, levels[code]) for label, code in other if 0 <= code < len(levels)]

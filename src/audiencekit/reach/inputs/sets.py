@@ -39,7 +39,10 @@ class Sets:
 
 
 def is_whole(codes: IntArray, covers: Sequence[Cover]) -> BoolArray:
-    return np.asarray(((codes >= 0) & (codes < [cover.share.shape[1] for cover in covers])).all(1))
+    whole = np.ones(len(codes), bool)
+    for level, cover in zip(codes.T, covers, strict=True):
+        whole &= level.view(np.uint64) < cover.share.shape[1]  # as unsigned numbers, the negative codes are huge
+    return whole
 
 
 def with_a_place(codes: IntArray, covers: Sequence[Cover], populated: IntArray) -> IntArray:
@@ -56,9 +59,9 @@ def with_a_place(codes: IntArray, covers: Sequence[Cover], populated: IntArray) 
 
 def find_sets(codes: IntArray, covers: Sequence[Cover], cells: Cells) -> tuple[Sets, IntArray]:
     """The sets that these rows stand for, and each row's."""
+    if not len(none := codes[:, 0]):
+        return Sets(none > 0, none, none, np.empty(0), np.empty((0, len(covers)))), none
     sets, own = unique_rows(codes + 1)
-    if not len(sets):
-        return Sets(own > 0, own, own, np.empty(0), np.empty((0, len(covers)))), own
     sets -= 1
     row, levels, share = expanded(sets, [cover.share for cover in covers], cells.codes[cells.population > 0])
     cell = unique_rows(np.concatenate([cells.codes, levels]))[1][len(cells) :]
