@@ -1,8 +1,8 @@
-"""The HTML and Excel reports. Each is timed from a fresh result, so that it pays for its own tests and refits."""
+"""The pages, workbooks and decks. Each is timed from a fresh result, so that it pays for its own tests and refits."""
 
 import io
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -14,14 +14,15 @@ import polars as pl
 import audiencekit as ak
 from benchmarks.harness import Figure, command_line
 from benchmarks.magazines import Survey, currency_for
-from benchmarks.panels import Market, as_log
+from benchmarks.panels import EIGHT, Market, as_log
 
-FORMATS = ("html", "xlsx")
+FORMATS = ("html", "xlsx", "pptx")
 
 
 def run(folder: Path, data: Path | None) -> Iterator[Figure]:
     yield from titles(folder)
     yield from one_campaign(folder)
+    yield from many_cells(folder)
     yield from campaigns(folder)
     yield from study(folder)
 
@@ -72,13 +73,16 @@ def titles(folder: Path) -> Iterator[Figure]:
     files = folder / "readings.parquet", folder / "currency.parquet"
     for frame, file in zip(many.args, files, strict=True):
         frame.write_parquet(file)
-    yield from _commands("200 titles", folder, "issues", files[0], "--currency", files[1])
+    yield from _commands("200 titles", folder, "issues", files[0], "--currency", files[1], aims={"xlsx": 2.5})
 
 
-def _commands(name: str, folder: Path, *words: object) -> Iterator[Figure]:
+def _commands(name: str, folder: Path, *words: object, aims: Mapping[str, float] = {}) -> Iterator[Figure]:
+    """`aims` are the most that a format may take, in times the command that saves the table."""
+    table, _ = command_line(*words, "--output", folder / "table.csv")
     for extension in FORMATS:
         taken, memory = command_line(*words, "--output", folder / f"report.{extension}")
         yield Figure(f"audiencekit {words[0]}, {name}, .{extension}", taken, "s")
+        yield Figure(f"{name}, .{extension} over .csv", taken / table, "x", at_most=aims.get(extension))
         yield Figure(f"audiencekit {words[0]}, {name}, .{extension}, peak memory", memory, "MB")
 
 
@@ -95,11 +99,26 @@ def one_campaign(folder: Path) -> Iterator[Figure]:
     for scale in (10, 1):
         frames = [*as_log(market.sample(6_000 * scale, 3), ("tv", "online")), market.panels(scale)[1]]
         fits.append(partial(ak.incremental_reach, ak.Logged(*frames[:2]), frames[2], tv_spend=9e6, **market.options))
-    yield from _tenfold("one campaign, with all five methods", "people", folder, fits[1], fits[0])
+    yield from _tenfold("one campaign", "people", folder, fits[1], fits[0])
     roster, log, online = files = [folder / f"{name}.csv" for name in ("roster", "log", "online")]
     for frame, file in zip(frames, files, strict=True):
         frame.write_csv(file)
-    yield from _commands("one campaign", folder, "reach", roster, online, "--log", log, *market.flags(folder))
+    yield from _commands(
+        "one campaign", folder, "reach", roster, online, "--log", log, *market.flags(folder), aims={"html": 4}
+    )
+
+
+def many_cells(folder: Path) -> Iterator[Figure]:
+    files, compared = [folder / "panel.csv", folder / "online.csv"], []
+    for scale, levels in ((1, EIGHT), (10, EIGHT | {"area": 10})):
+        market = Market.of(levels, 4_900 * scale)
+        for frame, file in zip(market.panels(scale), files, strict=True):
+            frame.write_csv(file)
+        name, words = f"{4_900 * scale:,} cells", ["reach", *files, *market.flags(folder)]
+        yield from _commands(name, folder, *words, aims={"html": 4})
+        compared.append(command_line(*words, "--compare", "--output", folder / "report.html")[0])
+        yield Figure(f"{name}, .html with the methods compared", compared[-1], "s")
+    yield Figure("methods compared, ten times the cells", compared[1] / compared[0], "x", at_most=11)
 
 
 def campaigns(folder: Path) -> Iterator[Figure]:

@@ -4,8 +4,10 @@ import shutil
 
 import polars as pl
 import pytest
-from panels import PANEL
+from panels import PANEL, fit
+from PIL import Image
 from playwright.sync_api import sync_playwright
+from shown_figures import assert_shows
 
 import audiencekit as ak
 
@@ -59,19 +61,6 @@ def table_under(page, heading):
 def columns(table):
     headings, *rows = table.evaluate(READ_TABLE)
     return dict(zip(headings, zip(*rows, strict=True), strict=True))
-
-
-def assert_shows(cells, table, name):
-    """Each cell holds the figure, and its interval if it shows one, to the last digit that it shows."""
-    assert len(cells) == len(table)
-    for cell, row in zip(cells, table.iter_rows(named=True), strict=True):
-        numbers = re.findall(r"\d[\d,]*\.?\d*", cell)
-        unit = 0.01 if "%" in cell else 1e6 if "m" in cell else 1
-        assert len(numbers) == (0 if row[name] is None else 3 if "(" in cell else 1)
-        for text, end in zip(numbers, ("", "_low", "_high"), strict=False):
-            number = float(text.replace(",", ""))
-            last_digit = 10.0 ** -len(text.partition(".")[2]) if number < 1000 else 10 ** (len(f"{number:.0f}") - 3)
-            assert abs(number - row[name + end] / unit) <= 0.5001 * last_digit
 
 
 @pytest.mark.filterwarnings("error")
@@ -172,7 +161,28 @@ def test_a_long_table_repeats_its_headings_on_each_printed_page(opened):
     panel = PANEL.with_columns(area=pl.int_range(pl.len()) % 55)
     page = opened(ak.incremental_reach(panel, demographics="area", intervals=False))
     page.emulate_media(media="print")
+    assert max(page.locator("figure").evaluate_all("all => all.map(f => f.offsetHeight / f.offsetWidth)")) < 1.3
     # Chromium repeats a heading's text only where it has no box of its own.
     assert set(page.locator("th button").evaluate_all("all => all.map(b => getComputedStyle(b).display)")) == {
         "contents"
     }
+
+
+def test_a_clients_page_leads_with_the_target_and_fits_no_other_method(opened, tmp_path):
+    Image.new("RGB", (900, 100), "red").save(tmp_path / "logo.png")
+    look, result = ak.Look(client="Acme", logo=tmp_path / "logo.png", accent="#FFD100"), fit()
+    page = opened(result, targets="young: age=under 25", look=look)
+    assert "among young" in page.locator(".finding").first.text_content()
+    assert_shows(table_under(page, "Frequency")["Net"], result.frequency(targets="age=under 25"), "net")
+    assert page.locator("header img").evaluate("logo => logo.naturalWidth") == 900
+    assert "_every_method" not in vars(result)
+    assert not re.search("CIA|IDA|DEIR", page.locator("main").text_content())
+    compared = table_under(opened(result, table="compare"), "Methods side by side")
+    assert_shows(compared["Incremental"], result.compare(), "incremental")
+
+
+def test_figures_line_up_whether_or_not_they_have_an_interval(opened):
+    page = opened(fit(tv_reach=0.7))
+    shares = page.locator("#summary td:nth-child(2) small")
+    assert {bool(text) for text in shares.all_text_contents()} == {True, False}
+    assert len(set(shares.evaluate_all("all => all.map(each => each.getBoundingClientRect().left)"))) == 1

@@ -129,3 +129,18 @@ def test_a_campaign_with_no_name_goes_by_its_columns(saved):
     panel = PANEL.rename({"tv": "tv_beer", "online": "web_beer"})
     result = ak.incremental_reach(panel, tv="tv_beer", online="web_beer", demographics="age", intervals=False)
     assert saved(result)["Summary"]["A2"].value.startswith("tv_beer and web_beer")
+
+
+def test_sheets_for_readers_come_first_with_numbers_under_words_and_native_charts(saved, logged):
+    book, table = saved(logged), logged.table("age")
+    assert book.sheetnames[:4] == ["Summary", "Details", "Groups", "Everyone"]
+    rows = [[value for value in row if value not in (None, "")] for row in book["Groups"].values]
+    top = next(place for place, row in enumerate(rows) if row[:3] == ["age", "Incremental", "95% interval"])
+    labels, shares = zip(*(row[:2] for row in rows[top + 1 :][: len(table)]), strict=True)
+    assert [label.partition(" [")[0] for label in labels] == table["age"].to_list()
+    assert shares == pytest.approx(table["incremental"].to_list())
+    sheet, _, cells = book["Groups"]._charts[1].series[0].val.numRef.f.partition("!")
+    assert [cell.value for cell in book[sheet.strip("'")][cells][0]] == pytest.approx(table["tv_only"].to_list())
+    assert all(
+        book[name].print_area and book[name].sheet_properties.pageSetUpPr.fitToPage for name in book.sheetnames[:3]
+    )

@@ -55,13 +55,18 @@ def dashboard(
         groupings = [(by, None) for by in ((), *(asked or ([each.name] for each in cells.demographics)))]
         for by, within in [*groupings, *((by, targets) for by in ((), *asked) if targets)]:
             rows = pl.concat(_figures(media, by, within, up_to), how="diagonal").with_columns(
-                campaign=pl.lit(name or fit.campaign.name)
+                campaign=pl.lit(_name(name, fit))
             )
             # Without a census, numbers of people would mislead.
             rows = rows if cells.in_people else rows.filter(~pl.col("measure").str.contains(_OF_PEOPLE))
             parts.append(rows.drop_nulls("value").select(SCHEMA.names()).cast(SCHEMA))
     parts += [pl.DataFrame({"campaign": name, "flag": "failed: could not be estimated"}) for name in failed]
     return pl.concat(parts, how="diagonal")
+
+
+def _name(given: str, fit: Fit) -> str | None:
+    factors = ", ".join(f"{medium} × {factor:.3g}" for medium, factor in fit.scenario.items())
+    return " ".join(filter(None, (given or fit.campaign.name, factors and f"(what-if: {factors})"))) or None
 
 
 def _figures(fit: MediaReach, by: Sequence[str], targets: Targets | None, up_to: int) -> Iterator[pl.DataFrame]:

@@ -139,7 +139,7 @@ class _Deck:
             frame.text = text
         left = min(heading.left, self.width - heading.left - heading.width, 0.08 * self.width)
         top = min(heading.top + heading.height + 0.1, 0.35 * self.height)
-        fixed = (shape.top.inches for holder in (self.layout, self.layout.slide_master) for shape in holder.shapes)
+        fixed = (s.top.inches for holder in (self.layout, self.layout.slide_master) for s in holder.shapes if s.top)
         bottom = min([0.93 * self.height, *(each for each in fixed if each > 0.8 * self.height)]) - 0.1
         left = max(left, 0.4)
         return slide, Box(left, top, self.width - 2 * left, bottom - top)

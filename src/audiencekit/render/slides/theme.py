@@ -58,21 +58,24 @@ def from_template(path: Path) -> Any:
         deck.part.rels.pop(slide.rId)
     for mention in deck.element.xpath("p:sldIdLst/* | p:custShowLst | p:extLst/*[*[local-name()='sectionLst']]"):
         mention.getparent().remove(mention)
-    _without_thumbnail(deck)
+    _without_leftovers(deck)
     return deck
 
 
-def _without_thumbnail(deck: Any) -> None:
-    for key, link in list(deck.part.package._rels.items()):
-        if link.reltype == RELATIONSHIP_TYPE.THUMBNAIL:
-            deck.part.package.drop_rel(key)
+def _without_leftovers(deck: Any) -> None:
+    """The optional parts that picture, name or link to the slides that a file had."""
+    left = (RELATIONSHIP_TYPE.THUMBNAIL, RELATIONSHIP_TYPE.EXTENDED_PROPERTIES, RELATIONSHIP_TYPE.VIEW_PROPS)
+    for links in (deck.part.package._rels, deck.part.rels):
+        for key in [key for key, link in links.items() if link.reltype in left]:
+            links.pop(key)
 
 
 def plain(look: Look) -> Any:
     """python-pptx's own, made wide. The look goes in the master, so that slides added by hand have it too."""
     deck: Any = Presentation()
     deck.slide_width, deck.slide_height = Inches(40 / 3), Inches(7.5)
-    _without_thumbnail(deck)
+    del deck.element.sldSz.attrib["type"]
+    _without_leftovers(deck)
     master = deck.slide_master
     for layout in [each for each in deck.slide_layouts if each.name not in ("Title Slide", "Title Only")]:
         deck.slide_layouts.remove(layout)
