@@ -2,7 +2,11 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 Step = TypeVar("Step")
 
@@ -13,6 +17,13 @@ def track(steps: Iterable[Step], description: str, total: int) -> Iterator[Step]
         yield from steps
         return
     from rich import progress
+
+    yield from progress.track(steps, description, total, console=_console(), transient=True)
+
+
+@cache
+def _console() -> "Console":
+    """On one console, a bar within another goes below it. On two, they would overwrite each other."""
     from rich.console import Console
 
-    yield from progress.track(steps, description, total, console=Console(stderr=True), transient=True)
+    return Console(stderr=True)

@@ -32,7 +32,7 @@ def in_brief(rows: pl.DataFrame, facts: Row, forecast: pl.DataFrame) -> list[Blo
     """`forecast` may hold other series too."""
     latest, final = rows.row(-1, named=True), rows.filter(status="final").drop_nulls("index")
     lead = final.row(-1, named=True) if len(final) else latest
-    finding = f"The latest {lead['status']} issue of {lead['title']}, {day(lead['issue_date'])}, "
+    finding = f"{lead['title']}'s latest {lead['status']} issue, of {day(lead['issue_date'])}, "
     said = []
     if lead["index"] is None:
         finding += "has no figure"

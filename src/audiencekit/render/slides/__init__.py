@@ -149,7 +149,7 @@ class _Deck:
         blocks = section.blocks
         findings = [block for block in blocks if isinstance(block, Finding)]
         title = findings[0].text.removesuffix(".") if findings else section.title
-        if section.anchor and section.title not in title:
+        if section.anchor and not title.startswith(f"{section.title}'s "):
             title = f"{section.title}: {title}"
         charts = [block for block in blocks if isinstance(block, Chart)]
         tables = [block for block in blocks if isinstance(block, Table) and not block.folded and block.written()]
