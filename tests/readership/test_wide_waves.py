@@ -118,6 +118,13 @@ def test_a_codebook_is_drafted_from_variable_labels(tmp_path, titles):
     assert_frame_equal(ak.draft_codebook(tmp_path / "waves.sav", titles).select(BOOK.columns), BOOK)
 
 
+def test_a_codebook_is_drafted_from_a_second_header_row(tmp_path):
+    questions = {column: label(title, day) for column, title, day in BOOK.rows()}
+    second = pl.DataFrame({name: questions.get(name, f"Your {name}?") for name in WIDE.columns})
+    pl.concat([second, WIDE.cast(pl.String)]).write_csv(tmp_path / "export.csv")
+    assert_frame_equal(ak.draft_codebook(tmp_path / "export.csv").select(BOOK.columns), BOOK)
+
+
 def test_columns_that_are_reused_each_week_are_told_apart_by_file(tmp_path):
     (folder := tmp_path / "waves").mkdir()
     for number, week in enumerate(weeks()):

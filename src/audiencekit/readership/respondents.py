@@ -90,9 +90,10 @@ class Respondents:
                 screens[rows] = np.maximum(screens[rows], block.screens)  # a renamed title may have two
                 passed = np.flatnonzero(block.screens == YES) + block.start
                 shown, said = np.unpackbits(block.bits, axis=2, count=len(passed)).view(bool)
-                person.append(np.tile(passed, len(shown))[shown.ravel()])
-                issue.append(np.searchsorted(issues, block.issues).repeat(shown.sum(1)))
-                read.append(said[shown])
+                kept = slice(None) if shown.all() else shown.ravel()
+                person.append(np.tile(passed, len(shown))[kept])
+                issue.append(np.searchsorted(issues, block.issues).repeat(len(passed))[kept])
+                read.append(said.ravel()[kept])
         return Answers(screens, issues, np.concatenate(person), np.concatenate(issue), np.concatenate(read))
 
 

@@ -13,9 +13,9 @@ from audiencekit.readership.labels import ISSUE, SERIES, read_labels, refuse_rep
 from audiencekit.readership.readings import MOST_WEEKS, whole_weeks
 from audiencekit.readership.respondents import Answers, Respondents
 from audiencekit.record import Dropped, Record
-from audiencekit.stats.arrays import FloatArray, IntArray
+from audiencekit.stats.arrays import FloatArray, IntArray, sum_by
 from audiencekit.tables import TableLike, read_table
-from audiencekit.tables.grids import NO, YES
+from audiencekit.tables.grids import BLANK, NO
 
 MOST_MISDATED = 0.1  # of a title's answers; fewer are slips, or subscribers' early copies
 MOST_REPEATED = 0.25  # of a new wave's interviews, on days that the earlier readings have too
@@ -36,7 +36,7 @@ def tally(respondents: Respondents) -> tuple[pl.DataFrame, Record]:
     for title in track(sorted(respondents.titles), "Counting answers", len(respondents.titles)):
         answers = respondents.answers(title)
         week = (days[answers.person] - answers.issues[answers.issue]) // 7
-        before, after = int((week < 0).sum()), int((week >= MOST_WEEKS).sum())
+        before, after = (int(np.count_nonzero(each)) for each in (week < 0, week >= MOST_WEEKS))
         early, late = early + before, late + after
         misdated += [(title, (before + after) / len(week))] if before + after > MOST_MISDATED * len(week) else []
         if before + after < len(week):
@@ -75,19 +75,33 @@ def _sums(
     dates = first[:, None] + np.arange(7)
     dates[dates >= past[:, None]] = len(calendar)  # a day with no interviews
 
-    failed = weights * (answers.screens == NO)
-    by_person, by_answer = (weights * (answers.screens == YES), failed, failed**2), (weight, weight * read, weight**2)
+    screen = (answers.screens == NO) + 2 * (answers.screens == BLANK)  # passed, failed or not asked
+    squares, answer_squares = weights**2, weight**2
+
+    def counted(group: IntArray, count: int) -> FloatArray:
+        """SUMS × readings × groups."""
+        days, cells = (day * count + group) * 3 + screen, (cell * count + group[person]) * 2 + read
+        plain, squared = (
+            sum_by(days, each, (len(calendar) + 1) * count * 3).reshape(-1, count, 3) for each in (weights, squares)
+        )
+        daily = np.array([plain[..., 0], plain[..., 1], squared[..., 1]])
+        plain, squared = (
+            sum_by(cells, each, len(starts) * count * 2).reshape(-1, count, 2) for each in (weight, answer_squares)
+        )
+        return np.array(
+            [*sum(daily.take(each, axis=1) for each in dates.T), plain.sum(2), plain[..., 1], squared.sum(2)]
+        )
+
+    # The total is any breakdown's groups together, with the people in none of them.
+    by_group = {
+        name: counted(group, len(names) + 1) for name, (names, group) in groups.items() if name or len(groups) == 1
+    }
+    total = next(iter(by_group.values())).sum(2, keepdims=True)
+    asked = calendar[np.bincount(day, screen < 2, len(calendar)) > 0]
     parts, series = [], 0
-    for breakdown, (names, group) in groups.items():
-        count = len(names) + 1
-        days, cells = day * count + group, cell * count + group[person]
-        daily = np.array([np.bincount(days, each, (len(calendar) + 1) * count) for each in by_person])
-        daily = daily.reshape(3, -1, count)
-        shown = np.array([np.bincount(cells, each, len(starts) * count) for each in by_answer]).reshape(3, -1, count)
-        sums = np.concatenate([sum(daily.take(each, axis=1) for each in dates.T), shown])[..., :-1]
+    for breakdown, (names, _) in groups.items():
+        sums = by_group[breakdown][..., :-1] if breakdown else total
         reading, own = np.nonzero(sums[0] + sums[1])
-        if breakdown is None:
-            asked = calendar[daily[:2, :-1, 0].any(0)]
         columns = {
             "series": series + own,
             "issue_date": answers.issues[reading // len(weeks)],

@@ -191,5 +191,6 @@ def read_blocks(path: Path, wanted: Wanted) -> Iterator[tuple[pl.DataFrame, Orig
             dropped=headings_left_out(name, layout.head.further * last) + dropped,
             headings=wanted.headings,
             captions=layout.head.captions,
+            questions=layout.head.questions,
         )
         yield frame, origin, None if last else size

@@ -91,7 +91,14 @@ def _table(sheet: CalamineSheet, name: str, wanted: Wanted, *, has_merges: bool)
             _refuse_errors(kept, lines, name, column)
         columns[column] = _column(kept)
     spans = {column: merged[place] for column, place in places.items() if place in merged and merged[place] in lines}
-    origin = Origin(name, dropped=dropped, headings=wanted.headings, captions=found.captions, merged=spans)
+    origin = Origin(
+        name,
+        dropped=dropped,
+        headings=wanted.headings,
+        captions=found.captions,
+        questions=found.questions,
+        merged=spans,
+    )
     return pl.DataFrame({LINE: body[LINE], **columns}), origin
 
 

@@ -39,17 +39,24 @@ def yes_no_grid(table: Table, columns: Sequence[str], codings: Sequence[Coding],
     for (kind, labelled, coding), places in alike.items():
         cells = pl.concat([stored[columns[place]] for place in places])
         cells = cells.fill_nan(None) if kind.is_float() else cells
+        if kind == pl.String and not (labelled or any(coding)):
+            digits = cells.cast(pl.Int8, strict=False)  # compared many times faster than text
+            cells = digits.rechunk() if digits.null_count() == cells.null_count() else cells
         # Stored as distances from _UNREAD, so that each value's cells are marked by one addition.
-        found = cells.is_null().to_numpy().view(np.int8) * np.int8(_answer(None, {}, coding) - _UNREAD)
+        found = _marks(cells.is_null()) * np.int8(_answer(None, {}, coding) - _UNREAD)
         for tried in range(_MOST_VALUES + 1):
             if found[first := int(found.argmin())]:
                 break
             answer = _answer(cells[first], dict(labelled), coding)
             if answer == _UNREAD or tried == _MOST_VALUES:
                 table.refuse(columns[places[first // len(table)]], first % len(table), remedy)
-            found += (cells == cells[first]).fill_null(False).to_numpy().view(np.int8) * np.int8(answer - _UNREAD)
+            found += _marks(cells.eq_missing(cells[first])) * np.int8(answer - _UNREAD)
         grid[places] = found.reshape(len(places), -1) + _UNREAD
     return grid
+
+
+def _marks(chosen: pl.Series) -> NDArray[np.int8]:
+    return chosen.to_numpy().view(np.int8)
 
 
 def _answer(value: Any, labels: Mapping[Any, str], coding: Coding) -> int:
