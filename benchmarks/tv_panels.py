@@ -41,7 +41,7 @@ def partial_panel(known: str, size: int, seed: int) -> tuple[ak.Logged, float, f
     return panel, counts.any(1).mean(), (counts * ~out).any(1).mean()
 
 
-def partial_reporters(repeats: int = 40) -> Iterator[Figure]:
+def partial_reporters(repeats: int = 100) -> Iterator[Figure]:
     truth = partial_panel("days", 500_000, 0)[1]
     yield Figure("true TV reach", 100 * truth, "%")
     for known in KNOWN:
@@ -53,6 +53,7 @@ def partial_reporters(repeats: int = 40) -> Iterator[Figure]:
             ignored.append(unfilled - complete)
             covered.append(total["reach_low"] <= truth <= total["reach_high"])
         yield Figure(f"bias in points, given {known}", 100 * np.mean(errors), "")
+        yield Figure("  its spread among panels", 100 * np.std(errors), "")
         yield Figure("  if partial reporting is ignored", 100 * np.mean(ignored), "")
         yield Figure("  coverage of 95% intervals", np.mean(covered), "")
 
