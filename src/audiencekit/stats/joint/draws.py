@@ -99,10 +99,14 @@ def _moved(shares: FloatArray, relative: Singles) -> Singles:
     On the log scale the draws would rule out the low values that a count of none suggests.
     """
     count = relative.shape[-1]
-    variance = np.vecdot(relative, relative) / count - (relative @ np.full(count, 1 / count, np.float32)) ** 2
-    relative += 3 - np.minimum(variance, WIDEST_VARIANCE)[..., None] / 3
+    shift = relative @ np.full(count, 1 / count, np.float32)
+    # A count's estimate moves by the whole of its first-order shift, and its variance follows its mean.
+    centre = np.maximum(1 + shift, 0.2)
+    variance = (np.vecdot(relative, relative) / count - shift**2) / centre
+    root = np.sqrt(centre)
+    relative += ((3 - np.minimum(variance, WIDEST_VARIANCE) / 3) * root - shift)[..., None]
     np.maximum(relative, 0.01, out=relative)
     moved: Singles = relative * relative
     moved *= relative
-    moved *= single(shares.clip(1e-20) / 27)[..., None]
+    moved *= (single(shares.clip(1e-20) / 27) / root)[..., None]
     return moved

@@ -59,10 +59,14 @@ class Mode:
         uncertainty = np.einsum("ij,ij->i", root, root).reshape(variance.shape)
         return cls(expansion.about, evidence, precision, information, variance, coefficients, uncertainty, scales)
 
+    def unshrunk(self) -> tuple[FloatArray, FloatArray]:
+        """Each coefficient as it would be estimated without its own prior, and that estimate's variance."""
+        error_variance = 1 / np.maximum(1 / self.uncertainty - 1 / self.variance, 1e-6)
+        return self.coefficients / self.uncertainty * error_variance, error_variance
+
     def constants(self) -> tuple[FloatArray, FloatArray]:
-        """Each predictor's constant as the data alone estimate it, and that estimate's variance."""
-        error_variance = 1 / np.maximum(1 / self.uncertainty[:, 0] - 1 / self.variance[:, 0], 1e-6)
-        return self.coefficients[:, 0] / self.uncertainty[:, 0] * error_variance, error_variance
+        estimates, error_variances = self.unshrunk()
+        return estimates[:, 0], error_variances[:, 0]
 
 
 def find_mode(

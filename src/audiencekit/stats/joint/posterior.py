@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray
 from audiencekit.stats.joint.clusters import Scores
-from audiencekit.stats.joint.design import CellDesign
+from audiencekit.stats.joint.design import CellDesign, Kind
 from audiencekit.stats.joint.gaussian import covariance_root, times
 from audiencekit.stats.joint.mode import Mode
-from audiencekit.stats.joint.prior import DOUBT, DOUBT_PER_CONSTANT, Belief
+from audiencekit.stats.joint.prior import DOUBT, DOUBT_PER_CONSTANT, MOST_DOUBT, Belief
 
 # Draws are in single precision, which halves their cost and is far finer than their own noise.
 Singles = NDArray[np.float32]
@@ -92,6 +92,10 @@ class Posterior:
         kind = np.repeat([block.kind for block in self.design.blocks], self.design.sizes)
         variance[self.levels :, 0] = 0
         variance[self.levels :] += DOUBT[kind] ** 2 + DOUBT_PER_CONSTANT[kind] ** 2 * squares
+        # A main effect that the data suggest gets twice its size as deviation, however small its kin are.
+        estimates, error_variances = (values[self.levels :] for values in self.mode.unshrunk())
+        suggested = (4 * (estimates**2 - 2 * error_variances)).clip(0, MOST_DOUBT**2)
+        variance[self.levels :] += suggested * ((kind == Kind.MAIN) | (kind == Kind.CURVE))
         return self._believing(variance)
 
     def _believed(self) -> list[float]:

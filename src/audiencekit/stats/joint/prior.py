@@ -19,8 +19,9 @@ LEAST_DEVIATION = 0.02
 # A departure's varying terms are this share of a level's, and more in proportion to its constant.
 DEPARTURE_SHARE, SHARE_PER_CONSTANT = 0.15, 0.5
 # What a sceptic adds in square to a departure's deviations, for each Kind, and again in proportion to its constant.
-DOUBT = np.array([1.2, 0.2, 0.15, 0.03, 0.0])
+DOUBT = np.array([1.2, 0.25, 0.25, 0.03, 0.0])
 DOUBT_PER_CONSTANT = np.array([1, 0.5, 0.4, 0.0, 0.0])
+MOST_DOUBT = 1.0  # that the data's own suggestion of a main effect can add
 KINSHIP = 0.5  # the usual deviation of like departures from their mean, and of that mean from zero
 WIDE_CONSTANT = 2.0  # the deviation of a departure's constant while the likelihood's peak is found
 
