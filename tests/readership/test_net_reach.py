@@ -70,6 +70,11 @@ def test_reach_at_each_frequency_adds_up_to_the_gross_audience(result):
     assert table["net"][2] == pytest.approx(SURVEY.reach(SCHEDULE, at_least=3), rel=0.12)
 
 
+def test_a_frequency_that_needs_several_titles_has_a_sensible_interval(result):
+    row = result.schedule(SCHEDULE.unique("title", keep="first"), by="frequency").row(1, named=True)
+    assert 0.6 * row["net"] < row["net_low"] < row["net_high"] < 1.5 * row["net"]
+
+
 def test_insertions_to_come_are_in_the_projected_reach_only(result):
     later = pl.DataFrame({"title": "Synthetic 0", "issue_date": dt.date(2024, 10, 7)})
     both = total(result, pl.concat([SCHEDULE, later]))

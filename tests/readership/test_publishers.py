@@ -157,6 +157,17 @@ def test_a_view_has_the_same_figures_fitted_or_stored(result, tmp_path):
     )
 
 
+def test_a_faulty_schedule_leaves_no_publisher_s_file(tmp_path, monkeypatch, result):
+    monkeypatch.chdir(tmp_path)
+    ak.save(result, "release.csv")
+    OWNERS.write_csv("owners.csv")
+    pl.concat([SCHEDULE, one("Golf", dt.date(2025, 3, 4))], how="diagonal").write_csv("plan.csv")
+    words = "issues release.csv --stored --publishers owners.csv --schedule plan.csv --output {publisher}.csv"
+    with pytest.raises(SystemExit):
+        main(words.split())
+    assert not list(tmp_path.glob("I*"))
+
+
 def contents(path):
     if path.suffix == ".html":
         return path.read_text(encoding="utf-8")

@@ -237,6 +237,9 @@ def issues(
     shown = View(view.table, up_to=view.up_to, schedule=schedule, schedule_by=view.schedule_by)
     shown = replace(shown, guarantee=view.guarantee, curve=curve if weekly else None, look=dressed)
     views = titles.views(result, output)
+    if schedule is not None and len(views) > 1:
+        for own in views.values():
+            own.schedule(schedule)  # so that a faulty row is refused before any publisher's file is written
     with each_note_once() if len(views) > 1 else nullcontext():
         for path, own in views.items():
             deliver(own, path, shown)

@@ -13,6 +13,7 @@ from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import BoolArray, FloatArray
 from audiencekit.stats.staggered.covariates import Covariate
 from audiencekit.tables import Table, TableLike, read_table
+from audiencekit.tables.answers import yes_or_no
 from audiencekit.tables.numbers import is_number
 from audiencekit.tables.spelling import NO_NUMBER
 
@@ -71,8 +72,10 @@ def read_attributes(source: TableLike, readings: pl.DataFrame, names: Mapping[st
 
 def _values(table: Table, name: str) -> pl.Series:
     levels = [level for level in table.levels(name)[0] if level.casefold() not in NO_NUMBER]
-    if set(levels) <= {"0", "1"}:
-        return table.text(name).replace_strict({"0": "no", "1": "yes"}, default=None, return_dtype=pl.String)
+    answers = {level: {"0": 0.0, "1": 1.0}.get(level, yes_or_no(level)) for level in levels}
+    if None not in answers.values() and len(levels) <= 2:
+        words = {level: "yes" if answer else "no" for level, answer in answers.items()}
+        return table.text(name).replace_strict(words, default=None, return_dtype=pl.String)
     if 2 * sum(is_number(level.strip("$€£¥ ")) for level in levels) > len(levels):
         return table.numbers(name)
     table.refuse_strays(name)

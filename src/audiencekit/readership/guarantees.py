@@ -28,13 +28,13 @@ def shortfalls(sums: pl.DataFrame) -> pl.DataFrame:
     guaranteed = pl.col("guaranteed")
     ends = {end: pl.col("settled") + pl.col(f"open{end}").fill_null(0) for end in ("", "_low", "_high")}
     rows = sums.with_columns(
-        *(figure.alias(f"projected_gross{end}") for end, figure in ends.items()),
+        *(figure.alias(f"toward_guarantee{end}") for end, figure in ends.items()),
         *(
             (guaranteed - ends[other]).clip(0).alias(f"shortfall{end}")
             for end, other in zip(ends, ("", "_high", "_low"), strict=True)
         ),
     )
-    gap = (rows["guaranteed"] - rows["projected_gross"]).to_numpy()
+    gap = (rows["guaranteed"] - rows["toward_guarantee"]).to_numpy()
     side = pl.when(guaranteed > ends[""]).then(ends["_high"] - ends[""]).otherwise(ends[""] - ends["_low"])
     error = rows.select(side / NORMAL_95).to_series().to_numpy()
     chance = ndtr(ratio(gap, error)) * (error > 0) + (error <= 0) * (gap > 0.5)

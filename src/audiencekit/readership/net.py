@@ -119,7 +119,7 @@ class Net:
             variance += ((np.array(others) - own) ** 2).sum(0) / RESAMPLES
             total += own
             gross += 1 - title.each(1)[0]
-        variance *= np.minimum(ratio(reach, total, 1.0), 1) ** 2
+        variance *= (reach / np.maximum(total, reach + 1e-12)) ** 2
         # Which titles the same people read is known only from these respondents.
         between = reached - ratio(reach, gross @ weights)[:, None] * gross
         variance += between**2 @ weights / size * (len(bought) > 1)

@@ -89,7 +89,7 @@ def _sums(
             sum_by(cells, each, len(starts) * count * 2).reshape(-1, count, 2) for each in (weight, answer_squares)
         )
         return np.array(
-            [*sum(daily.take(each, axis=1) for each in dates.T), plain.sum(2), plain[..., 1], squared.sum(2)]
+            [*np.sum([daily.take(each, axis=1) for each in dates.T], 0), plain.sum(2), plain[..., 1], squared.sum(2)]
         )
 
     # The total is any breakdown's groups together, with the people in none of them.
