@@ -1,5 +1,6 @@
 """One campaign's reach."""
 
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,6 +18,12 @@ from audiencekit.reach.results.reach_fit import ReachFit
 
 _TILES = {"incremental": "Online only", "both": "Both media", "tv_only": "TV only", "net": "Net reach"}
 _WITH_HEADLINE = ("overlaps", "frequency", "build-up")
+
+
+def _as_what_if(section: Section) -> Section:
+    """A slide may be seen alone, and must not pass for the actual campaign."""
+    blocks = (Finding(f"What-if: {each.text}") if isinstance(each, Finding) else each for each in section.blocks)
+    return replace(section, blocks=list(blocks))
 
 
 class OneFit(ReachPresenter[F]):
@@ -75,7 +82,8 @@ class OneFit(ReachPresenter[F]):
         first = [table for table in tables if table.name in _WITH_HEADLINE or "page" not in table.places]
         rest = sorted((table for table in tables if table not in first), key=lambda table: table.costly)
         section = partial(self.section, charts=True)
-        return [*map(section, first), *self.groups(), *map(section, rest)]
+        sections = [*map(section, first), *self.groups(), *map(section, rest)]
+        return list(map(_as_what_if, sections)) if self.fit.scenario else sections
 
 
 class OneCampaign(OneFit[ReachFit]):
