@@ -36,9 +36,16 @@ def test_the_demo_writes_its_reports_and_prints_commands_that_repeat_it(tmp_path
     main(["demo", str(tmp_path / "my demo")])
     printed, notes = capsys.readouterr()
     assert notes.count("Adjusted: Weights in panel.csv") == notes.count("Adjusted: Groups were raked") == 1
-    assert {"media.pptx", "issues.pptx", "reach.html", "reach.xlsx", "media.html", "media.xlsx", "issues.html", "issues.xlsx"} <= {
-        f.name for f in (tmp_path / "my demo").iterdir()
-    }
+    assert {
+        "media.pptx",
+        "issues.pptx",
+        "reach.html",
+        "reach.xlsx",
+        "media.html",
+        "media.xlsx",
+        "issues.html",
+        "issues.xlsx",
+    } <= {f.name for f in (tmp_path / "my demo").iterdir()}
     commands = [shlex.split(line)[2:] for line in printed.splitlines() if line.startswith("$ audiencekit")]
     assert [command[0] for command in commands] == ["reach", "reach", "reach", "issues"]
     for command in commands:

@@ -53,9 +53,9 @@ def opened(browser, tmp_path):
     assert events == []
 
 
-def table_under(page, heading):
+def table_under(page, heading, place=0):
     part = page.locator("section, article").filter(has=page.get_by_role("heading", name=heading, exact=True))
-    return columns(part.locator("table").first)
+    return columns(part.locator("table").nth(place))
 
 
 def columns(table):
@@ -121,7 +121,7 @@ def test_each_title_has_its_charts_and_the_figures_of_its_total(opened, issues, 
     page = opened(issues)
     assert set(page.locator("td a").all_text_contents()) == set(awkward)
     for title in awkward:
-        shown, table = table_under(page, title), issues.table().filter(pl.col("group").is_null(), title=title)
+        shown, table = table_under(page, title, -1), issues.table().filter(pl.col("group").is_null(), title=title)
         for column, name in {"Audience": "audience", "Index": "index", "Raw index": "raw_index"}.items():
             assert_shows(shown[column], table, name)
         assert list(shown["Status"]) == table["status"].to_list()

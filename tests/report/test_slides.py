@@ -135,6 +135,12 @@ def test_a_release_leads_with_what_became_final_and_what_moved(saved, readings, 
     assert "7 issues became final" in titles(saved(ak.issue_audiences(readings, currency)))[1]
 
 
+def test_no_slide_of_a_what_if_passes_for_the_actual_campaign(saved, logged):
+    said = [title for title in titles(saved(logged.what_if({"tv": 0.5}))) if "%" in title or "points" in title]
+    assert len(said) > 4
+    assert all(title.startswith(("What-if: ", "Online would add")) for title in said)
+
+
 def test_every_kind_of_result_makes_a_deck(saved, campaigns, study):
     assert any(title.startswith("b: Online added") for title in titles(saved(campaigns)))
     assert charts(saved(study), "below the line")

@@ -95,6 +95,10 @@ def writer(style: Style, column: Sequence[Any]) -> Callable[[Any], str]:
     if style.is_text or style is Style.DATE:
         return day if style is Style.DATE else _text
     sizes = [abs(value) for value in column if value and math.isfinite(value)] or [1]
+    if style in (Style.SHARE, Style.MONEY):
+        # What an optimiser leaves of a zero is no reason for more decimals.
+        least = 1e-6 * max(sizes)
+        sizes = [size for size in sizes if size > least]
     match style:
         case Style.SHARE:
             return f"{{:z.{share_decimals(sizes)}%}}".format

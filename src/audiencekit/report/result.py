@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -139,7 +140,9 @@ class Presenter(Generic[R, T]):
 
     def record(self, *, private: bool = False) -> Record:
         """Only a `private` one, for the analyst's own terminal, may quote the input files' rows."""
-        return self.result.record + Record(options=self.view.options)
+        options = self.view.options
+        files = {name: Path(file) for name in ("schedule", "curve") if isinstance(file := options.get(name), str)}
+        return self.result.record + Record(options=options | files)
 
     def asides(self) -> Sequence[str]:
         """What a file of one table cannot say for itself."""

@@ -143,8 +143,11 @@ class ReachPresenter(Presenter[R, ReachTable]):
             for each in [EVERYONE] * bool(target) + asked_groupings(self.view) if "breakdowns" in table.takes else ():
                 is_lead = bool(target) and not each.by and each.targets and len(self.fit.groups(*each)) == 1
                 if (table is self.asked or not each.by) and not is_lead:
-                    folded = bool(drawn) and table is not self.asked
-                    blocks.append(replace(self.grouped(table, each, each.title(self.fit)), folded=folded))
+                    shown = self.grouped(table, each, each.title(self.fit))
+                    if drawn:
+                        blocks.append(replace(shown, folded=table is not self.asked))
+                    else:
+                        blocks += [block for block in self.show(table, shown) if isinstance(block, Table)]
         else:
             for each in self.wanted(table) if table is self.asked else [EVERYONE]:
                 blocks += self.show(table, self.grouped(table, each))

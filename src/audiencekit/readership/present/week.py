@@ -101,4 +101,4 @@ def _chart(rows: pl.DataFrame) -> Chart:
     if "previous_index" in rows.columns:
         series.append(Series("Last release", rows["previous_index"].to_list(), ink.GREY, "D"))
     axis = "Index" + ", with 95% intervals" * rows["index_low"].is_not_null().any()
-    return Ranges("Provisional issues", places, series, axis, ("Average issue", 100), shares=False, width=5.8)
+    return Ranges("Provisional issues", places, series, axis, ("Average issue", 100), shares=False)

@@ -210,12 +210,14 @@ class _Deck:
             caption = Words(" ".join([table.caption, *(words.text for words in _prose(rest))]).strip(), 12, MUTED)
             room = caption.height(box.width) if caption.text else 0
             pieces = list(parts(table, box.below(room)))
+            # A finding is about the first table, and may be untrue of another.
+            more = f"{part}: more figures" if begun and number else f"{title} (continued)"
             if (number and len(pieces) > 1) or pieces[0].height > box.height - room:
-                slide, box = self.slide(f"{title} (continued)", part)
+                slide, box = self.slide(more, part)
                 pieces = list(parts(table, box.below(room)))
             for piece in pieces:
                 if piece is not pieces[0] and room + piece.height > box.height:
-                    slide, box = self.slide(f"{title} (continued)", part)
+                    slide, box = self.slide(more, part)
                 if room:
                     write(slide, box._replace(height=room), [caption])
                 piece.draw(slide, box.below(room))
