@@ -21,13 +21,13 @@ from audiencekit.reach.results.media_reach import MediaReach as MediaReach
 from audiencekit.reach.results.reach_fit import ReachFit as ReachFit
 from audiencekit.reach.study.api import reach_study as reach_study
 from audiencekit.reach.study.result import Study as Study
+from audiencekit.readership.analyses.sizing import SurveySize as SurveySize
+from audiencekit.readership.analyses.sizing import survey_size as survey_size
 from audiencekit.readership.api import issue_audiences as issue_audiences
 from audiencekit.readership.api import open_release as open_release
-from audiencekit.readership.codebook import draft_codebook as draft_codebook
 from audiencekit.readership.result import IssueAudiences as IssueAudiences
-from audiencekit.readership.sizing import SurveySize as SurveySize
-from audiencekit.readership.sizing import survey_size as survey_size
-from audiencekit.readership.waves import Waves as Waves
+from audiencekit.readership.waves.codebook import draft_codebook as draft_codebook
+from audiencekit.readership.waves.reduction import Waves as Waves
 from audiencekit.regression.api import Regression as Regression
 from audiencekit.regression.api import enriched_regression as enriched_regression
 from audiencekit.report.check import Check as Check

@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 import audiencekit as ak
 from audiencekit.cli import main
-from audiencekit.reach.inputs.labels import is_no_answer, spans
+from audiencekit.reach.inputs.demographics.labels import is_no_answer, spans
 
 col = pl.col
 

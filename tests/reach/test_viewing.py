@@ -10,9 +10,9 @@ import xlsxwriter
 
 import audiencekit as ak
 from audiencekit.cli.app import main
+from audiencekit.reach.inputs.logs.viewing import viewed_spots
 from audiencekit.reach.inputs.many_media import read_media
 from audiencekit.reach.inputs.request import Media, Request
-from audiencekit.reach.inputs.viewing import viewed_spots
 from benchmarks.tv_panels import partial_panel
 
 FIRST, DAY, SIX = dt.datetime(2026, 3, 27), 86_400, 21_600  # summer time starts in London on the 29th

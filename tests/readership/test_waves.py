@@ -7,7 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import audiencekit as ak
-from audiencekit.readership.waves import read_waves, readings_of
+from audiencekit.readership.waves.reduction import read_waves, readings_of
 
 START = dt.date(2024, 1, 1)
 LATER = START + dt.timedelta(7)

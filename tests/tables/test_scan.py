@@ -7,7 +7,8 @@ import pyreadstat
 import pytest
 
 from audiencekit import InputError
-from audiencekit.tables import delimited, read_table, scan_table
+from audiencekit.tables import read_table, scan_table
+from audiencekit.tables.formats import delimited
 
 PEOPLE = pl.DataFrame(
     {

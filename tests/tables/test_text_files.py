@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 from audiencekit import InputError, Source
-from audiencekit.tables import delimited, read, read_table
+from audiencekit.tables import read, read_table
+from audiencekit.tables.formats import delimited
 
 COLUMNS = ["id", "region", "weight", "tv"]
 CLEAN = "id,region,weight,tv\n00123,Île-de-France,0.5,1\n00124,NA,1200.25,0\n00125,Rhône,2,0\n"

@@ -17,7 +17,7 @@ from audiencekit.readership.present.tables import TABLES
 
 if TYPE_CHECKING:
     from audiencekit.readership.result import IssueAudiences
-    from audiencekit.readership.waves import Waves
+    from audiencekit.readership.waves.reduction import Waves
     from audiencekit.tables import Source
 
     TableName = str
@@ -39,7 +39,7 @@ class WaveOptions:
     """The column of weights (default: weight). "none" counts everyone equally."""
 
     def of(self, source: "Source", reading: Reading) -> "Waves":
-        from audiencekit.readership.waves import Waves
+        from audiencekit.readership.waves.reduction import Waves
 
         weight = None if self.weight == "none" else self.weight or Waves.weight
         return Waves(source, [name.split("+") for name in names(self.by)], weight, reading.source(self.codebook))
@@ -253,7 +253,7 @@ def codebook(
     reading: Reading = Reading(),
 ) -> None:
     """Draft the codebook of magazine waves from their variable labels or headings, for you to check."""
-    from audiencekit.readership.codebook import draft_codebook
+    from audiencekit.readership.waves.codebook import draft_codebook
     from audiencekit.tables import write_table
 
     if output.exists():
@@ -290,7 +290,7 @@ def survey_size(
     output: Output = None,
 ) -> None:
     """The interviews that measuring single issues needs."""
-    from audiencekit.readership import sizing
+    from audiencekit.readership.analyses import sizing
 
     size = sizing.survey_size(
         share("--share", reach) or 0,

@@ -11,7 +11,7 @@ from audiencekit.errors import InputError
 
 def typed_number(option: str, text: str) -> float:
     """A number in any spelling that a file may use, such as 9,000,000, 1 500, 0,5 or 41e6."""
-    from audiencekit.tables.numbers import readings
+    from audiencekit.tables.values.numbers import readings
 
     found = sorted(set(readings(text).values()) - {float("inf"), float("-inf")})
     if not found:

@@ -6,29 +6,29 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from audiencekit.errors import InputError, listed, require_choice, require_seed
-from audiencekit.readership import lifetimes, options
-from audiencekit.readership.attributes import read_attributes
-from audiencekit.readership.break_records import breaks_text, stored_breaks
-from audiencekit.readership.breaks import BreakSearch, Declared, declared_breaks
-from audiencekit.readership.cover_dates import Covers, cover_months
-from audiencekit.readership.currency import read_currency
-from audiencekit.readership.drivers import with_attributes
-from audiencekit.readership.duplication import Duplication
-from audiencekit.readership.estimate import METHODS
-from audiencekit.readership.fieldwork import complete_weeks
+from audiencekit.readership import options
+from audiencekit.readership.analyses.drivers import with_attributes
+from audiencekit.readership.inputs.attributes import read_attributes
+from audiencekit.readership.inputs.currency import read_currency
+from audiencekit.readership.inputs.fieldwork import complete_weeks
+from audiencekit.readership.inputs.memberships import Members
+from audiencekit.readership.inputs.readings import read_readings
 from audiencekit.readership.labels import ISSUE, SERIES, in_order, known_title, spelt_like
 from audiencekit.readership.market import Market
-from audiencekit.readership.memberships import Members
-from audiencekit.readership.net import Net
-from audiencekit.readership.readings import read_readings
-from audiencekit.readership.release import carry_forward
-from audiencekit.readership.released import released_titles
+from audiencekit.readership.methods.breaks import BreakSearch, Declared, declared_breaks
+from audiencekit.readership.methods.estimate import METHODS
+from audiencekit.readership.release.break_records import breaks_text, stored_breaks
+from audiencekit.readership.release.carrying import carry_forward, lifetimes
+from audiencekit.readership.release.released import released_titles
+from audiencekit.readership.release.stored import SCHEMA, former_titles, read_release
+from audiencekit.readership.release.table import issue_table
 from audiencekit.readership.result import IssueAudiences
 from audiencekit.readership.run import Run
-from audiencekit.readership.stored import SCHEMA, former_titles, read_release
-from audiencekit.readership.table import issue_table
-from audiencekit.readership.targets import Ties
-from audiencekit.readership.waves import Readings, Waves, read_waves, readings_of
+from audiencekit.readership.schedules.cover_dates import Covers, cover_months
+from audiencekit.readership.schedules.net import Net
+from audiencekit.readership.waves.duplication import Duplication
+from audiencekit.readership.waves.reduction import Readings, Waves, read_waves, readings_of
+from audiencekit.readership.waves.targets import Ties
 from audiencekit.record import Record
 from audiencekit.tables import TableLike
 from audiencekit.tables.targets import Targets

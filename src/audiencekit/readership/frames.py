@@ -9,8 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from audiencekit.progress import track
-from audiencekit.readership.estimate import TitleEstimate
 from audiencekit.readership.labels import TOTAL, in_order
+from audiencekit.readership.methods.estimate import TitleEstimate
 from audiencekit.readership.options import chosen_weighting
 from audiencekit.readership.title import Title
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from audiencekit.errors import InputError, listed, near_match
+from audiencekit.readership.analyses.sets import competitive_sets, require_rivals
 from audiencekit.readership.discretion import discreet
-from audiencekit.readership.estimate import TitleEstimate
 from audiencekit.readership.frames import Cells, gather
+from audiencekit.readership.inputs.memberships import Members, read_members
 from audiencekit.readership.labels import ISSUE, known_title
-from audiencekit.readership.memberships import Members, read_members
-from audiencekit.readership.sets import competitive_sets, require_rivals
+from audiencekit.readership.methods.estimate import TitleEstimate
 from audiencekit.record import Record
 from audiencekit.tables import TableLike, level_key
 

@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError, date_range, require_choice
-from audiencekit.readership.currency import Editions
+from audiencekit.readership.inputs.currency import Editions
+from audiencekit.readership.inputs.readings import MOST_WEEKS
 from audiencekit.readership.labels import describe, known_title
-from audiencekit.readership.readings import MOST_WEEKS
-from audiencekit.readership.stored import IS_FINAL
+from audiencekit.readership.methods.weighting import WEIGHTINGS, Weighting, read_curves
+from audiencekit.readership.release.stored import IS_FINAL
 from audiencekit.readership.title import DateArray, Period
-from audiencekit.readership.weighting import WEIGHTINGS, Weighting, read_curves
 from audiencekit.record import Record
 from audiencekit.tables import TableLike
 

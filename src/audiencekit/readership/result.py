@@ -9,31 +9,23 @@ from typing import Literal
 import polars as pl
 
 from audiencekit.errors import InputError, require_choice
-from audiencekit.readership import (
-    course,
-    drivers,
-    pace,
-    persistence,
-    release,
-    schedule,
-    schedule_reach,
-    seasons,
-    working,
-)
-from audiencekit.readership.break_records import break_table
-from audiencekit.readership.breaks import Break
-from audiencekit.readership.cover_dates import Covers
-from audiencekit.readership.estimate import TitleEstimate
+from audiencekit.readership.analyses import course, drivers, pace, persistence, seasons, working
 from audiencekit.readership.frames import Cells, gather, headline_series
-from audiencekit.readership.guarantees import require_guarantee
-from audiencekit.readership.insertions import TARGET
-from audiencekit.readership.insertions import insertions as read_insertions
 from audiencekit.readership.labels import ISSUE, SERIES
 from audiencekit.readership.market import Market
-from audiencekit.readership.net import GROSS_ONLY, Net
-from audiencekit.readership.stored import IS_FINAL
-from audiencekit.readership.table import without_empty_columns
-from audiencekit.readership.weighting import read_curves
+from audiencekit.readership.methods.breaks import Break
+from audiencekit.readership.methods.estimate import TitleEstimate
+from audiencekit.readership.methods.weighting import read_curves
+from audiencekit.readership.release import carrying
+from audiencekit.readership.release.break_records import break_table
+from audiencekit.readership.release.stored import IS_FINAL
+from audiencekit.readership.release.table import without_empty_columns
+from audiencekit.readership.schedules import gross, net_tables
+from audiencekit.readership.schedules.cover_dates import Covers
+from audiencekit.readership.schedules.guarantees import require_guarantee
+from audiencekit.readership.schedules.insertions import TARGET
+from audiencekit.readership.schedules.insertions import insertions as read_insertions
+from audiencekit.readership.schedules.net import GROSS_ONLY, Net
 from audiencekit.record import Record
 from audiencekit.report.result import Result
 from audiencekit.tables import TableLike
@@ -143,7 +135,7 @@ class IssueAudiences(Result):
 
     def changes(self) -> pl.DataFrame:
         """What differs from the previous release, named in `change`. With none, every row is new."""
-        return release.changes(self._table, self._fresh, self._previous)
+        return carrying.changes(self._table, self._fresh, self._previous)
 
     def readings(self) -> pl.DataFrame:
         """The readings as used, with the gaps that were filled marked in `filled`."""
@@ -244,25 +236,25 @@ class IssueAudiences(Result):
             guarantee: For "total", the gross audience guaranteed for the whole schedule.
             up_to: For "frequency", the most insertions seen.
         """
-        require_choice("by", by, schedule.VIEWS)
+        require_choice("by", by, gross.VIEWS)
         curves = None if curve is None else read_curves(curve)[0]
         rows = self._insertions(insertions)
         if guarantee is not None:
             require_guarantee(guarantee, rows, by)
         if by == "week":
-            return schedule.by_week(rows, self._estimates, curves)
+            return gross.by_week(rows, self._estimates, curves)
         if by == "frequency":
             if self._net is None:
                 raise InputError(GROSS_ONLY)
             if not isinstance(up_to, Integral) or not 1 <= up_to <= MOST_FREQUENCY:
                 raise InputError(f"up_to is {up_to!r}. Give a whole number from 1 to {MOST_FREQUENCY}.")
-            return schedule_reach.by_frequency(rows, self._net, up_to)
+            return net_tables.by_frequency(rows, self._net, up_to)
         if by == "insertion":
-            listing = schedule.by_insertion(rows)
-            return listing.hstack(schedule_reach.of_each(rows)) if self._net else listing
+            listing = gross.by_insertion(rows)
+            return listing.hstack(net_tables.of_each(rows)) if self._net else listing
         keys = SERIES if by == "title" else TARGET
-        sums = schedule.totals(rows, keys, guarantee)
-        return schedule_reach.with_net(sums, rows, keys, self._net) if self._net else sums
+        sums = gross.totals(rows, keys, guarantee)
+        return net_tables.with_net(sums, rows, keys, self._net) if self._net else sums
 
     def schedule_notes(self, insertions: TableLike) -> list[str]:
         """What a schedule's net reach rests on, such as gaps longer than the survey asks about, or why it has none."""

@@ -8,17 +8,17 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError, listed
-from audiencekit.readership.base import with_history
-from audiencekit.readership.breaks import Break, BreakSearch, without_breaks
-from audiencekit.readership.currency import Editions
-from audiencekit.readership.estimate import TitleEstimate
-from audiencekit.readership.footing import choose_footing
+from audiencekit.readership.inputs.currency import Editions
 from audiencekit.readership.labels import SERIES, TOTAL, Group, describe, in_order
+from audiencekit.readership.methods.base import with_history
+from audiencekit.readership.methods.breaks import Break, BreakSearch, without_breaks
+from audiencekit.readership.methods.estimate import TitleEstimate
+from audiencekit.readership.methods.weighting import Weighting
 from audiencekit.readership.options import Restatement
-from audiencekit.readership.released import Released
-from audiencekit.readership.targets import Ties
+from audiencekit.readership.release.footing import choose_footing
+from audiencekit.readership.release.released import Released
 from audiencekit.readership.title import Period, Title, Unestimable
-from audiencekit.readership.weighting import Weighting
+from audiencekit.readership.waves.targets import Ties
 from audiencekit.record import Dropped, Record
 
 

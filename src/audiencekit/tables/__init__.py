@@ -4,11 +4,11 @@ from audiencekit.tables.files import each_file
 from audiencekit.tables.read import read_table
 from audiencekit.tables.scan import Scan, scan_table
 from audiencekit.tables.source import Source, TableLike
-from audiencekit.tables.spelling import band_span, level_key, sort_levels
 from audiencekit.tables.strays import stray_spellings
 from audiencekit.tables.table import Table
 from audiencekit.tables.totals import names_everyone, summed_levels
 from audiencekit.tables.units import SMALLEST_PLAIN_POPULATION
+from audiencekit.tables.values.spelling import band_span, level_key, sort_levels
 from audiencekit.tables.write import write_table, written_whole
 
 __all__ = [

@@ -10,7 +10,7 @@ from pathlib import Path
 import narwhals as nw
 
 from audiencekit.errors import InputError, near_match
-from audiencekit.tables.parquet import files_below, is_parquet, refuse_logged_tables
+from audiencekit.tables.formats.parquet import files_below, is_parquet, refuse_logged_tables
 from audiencekit.tables.source import Source, TableLike
 
 _FORMATS = {

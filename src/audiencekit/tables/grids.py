@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from audiencekit.tables.answers import is_unanswered, yes_or_no
-from audiencekit.tables.spelling import NO_NUMBER, as_text, level_key
 from audiencekit.tables.table import Table
-from audiencekit.tables.values import labelled_exposure
+from audiencekit.tables.values.answers import is_unanswered, yes_or_no
+from audiencekit.tables.values.spelling import NO_NUMBER, as_text, level_key
+from audiencekit.tables.values.typed import labelled_exposure
 
 YES, NO, BLANK = 1, 0, -1
 _UNREAD = -2

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from audiencekit.errors import InputError, listed, near_match
 from audiencekit.tables.inspection import current, refuse_or_note
-from audiencekit.tables.numbers import is_number
 from audiencekit.tables.roles import ROLES, header_key, how_to_name, looks_like, plainly_names
 from audiencekit.tables.rows import further_headings, is_unit_row
 from audiencekit.tables.source import MOST_COLUMNS, Source, require_within
-from audiencekit.tables.spelling import tidy
 from audiencekit.tables.units import without_unit
+from audiencekit.tables.values.numbers import is_number
+from audiencekit.tables.values.spelling import tidy
 
 HEAD_ROWS = 100  # how far down a header is looked for
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from audiencekit.tables.column import Codes, Distinct
-from audiencekit.tables.dates import looks_like_date
-from audiencekit.tables.numbers import is_blank, is_number
-from audiencekit.tables.spelling import as_text, is_band, level_key
+from audiencekit.tables.values.dates import looks_like_date
+from audiencekit.tables.values.numbers import is_blank, is_number
+from audiencekit.tables.values.spelling import as_text, is_band, level_key
 
 _FEW_LEVELS = 200  # a column of bands has no more
 

@@ -8,11 +8,11 @@ import narwhals as nw
 import polars as pl
 
 from audiencekit.record import Record
-from audiencekit.tables import frames
 from audiencekit.tables.files import as_source, each_file, file_format
+from audiencekit.tables.formats import frames
+from audiencekit.tables.formats.parquet import scan_parquet
 from audiencekit.tables.headers import Wanted
 from audiencekit.tables.inspection import note_input
-from audiencekit.tables.parquet import scan_parquet
 from audiencekit.tables.source import MOST_BYTES, MOST_ROWS, Origin, Source, TableLike, require_within
 from audiencekit.tables.stacking import stacked
 from audiencekit.tables.table import Table
@@ -45,14 +45,14 @@ def load(source: Source, role: str, wanted: Wanted) -> tuple[pl.DataFrame, Origi
         return frames.eager_columns(path, _frame_name(role), wanted)
     require_within(path.name, path.stat().st_size, MOST_BYTES, "bytes")
     if file_format(path) == "workbook":
-        from audiencekit.tables.excel import read_workbook
+        from audiencekit.tables.formats.excel import read_workbook
 
         return read_workbook(path, source.sheet, wanted)
     if file_format(path) == "labelled":
-        from audiencekit.tables.labelled import read_labelled
+        from audiencekit.tables.formats.labelled import read_labelled
 
         return read_labelled(path, wanted)
-    from audiencekit.tables.delimited import read_blocks
+    from audiencekit.tables.formats.delimited import read_blocks
 
     blocks = []
     for block, origin, size in read_blocks(path, wanted):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from audiencekit.tables.spelling import level_key
+from audiencekit.tables.values.spelling import level_key
 
 
 @dataclass(frozen=True)

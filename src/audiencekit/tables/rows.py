@@ -9,13 +9,13 @@ from itertools import zip_longest
 import polars as pl
 
 from audiencekit.record import Dropped
-from audiencekit.tables.answers import is_unanswered, yes_or_no
-from audiencekit.tables.dates import looks_like_date
-from audiencekit.tables.numbers import SPACES, is_blank, is_number, readings
 from audiencekit.tables.source import LINE
-from audiencekit.tables.spelling import as_text
 from audiencekit.tables.totals import names_everyone
 from audiencekit.tables.units import without_unit
+from audiencekit.tables.values.answers import is_unanswered, yes_or_no
+from audiencekit.tables.values.dates import looks_like_date
+from audiencekit.tables.values.numbers import SPACES, is_blank, is_number, readings
+from audiencekit.tables.values.spelling import as_text
 
 _AVERAGE = re.compile(r"(?i)(average|avg|mean)\.?:?")
 _NOTE = re.compile(r"(?i)(sources?|notes?|base|n)\s*[:=]|[*©#]\s|\*|```|\(?\d+ rows?\b|end of |copyright ")

@@ -11,20 +11,20 @@ from polars.io.plugins import register_io_source
 
 from audiencekit.errors import InputError
 from audiencekit.record import Input, Record
-from audiencekit.tables.clocks import coarse_epochs, coarse_timestamps
-from audiencekit.tables.conventions import Conventions
-from audiencekit.tables.engines import own_name
 from audiencekit.tables.files import as_source, each_file, file_format
-from audiencekit.tables.frames import collected
+from audiencekit.tables.formats.engines import own_name
+from audiencekit.tables.formats.frames import collected
 from audiencekit.tables.headers import Wanted
-from audiencekit.tables.identifiers import identifier_expression
 from audiencekit.tables.inspection import note_input
-from audiencekit.tables.numbers import SPACES, number_expression
 from audiencekit.tables.read import load, open_lazy
 from audiencekit.tables.source import LINE, Origin, Source, TableLike
 from audiencekit.tables.stacking import dropped_in, stacked
 from audiencekit.tables.table import Table
-from audiencekit.tables.values import decimal_mark, labelled_numbers
+from audiencekit.tables.values.clocks import coarse_epochs, coarse_timestamps
+from audiencekit.tables.values.conventions import Conventions
+from audiencekit.tables.values.identifiers import identifier_expression
+from audiencekit.tables.values.numbers import SPACES, number_expression
+from audiencekit.tables.values.typed import decimal_mark, labelled_numbers
 
 _SAMPLE_ROWS = 100_000  # from which a column of text shows its decimal mark
 _FEW_VALUES = 200_000  # rows × columns of a table that counts as small
@@ -42,7 +42,7 @@ class _TextStream:
     def _blocks(
         self, columns: list[str] | None, keep: pl.Expr | None, rows: int | None, _batch: int | None
     ) -> Iterator[pl.DataFrame]:
-        from audiencekit.tables.delimited import read_blocks
+        from audiencekit.tables.formats.delimited import read_blocks
 
         try:
             for block, origin, size in read_blocks(self._path, self._wanted):
@@ -183,7 +183,7 @@ def scan_table(
             alone = False
             continue
         if isinstance(file.data, Path) and file_format(file.data) == "text":
-            from audiencekit.tables.delimited import read_blocks
+            from audiencekit.tables.formats.delimited import read_blocks
 
             frame, origin, size = next(read_blocks(file.data, wanted))
             if size is not None or held > _MOST_HELD:

@@ -11,8 +11,8 @@ from audiencekit.errors import InputError, listed
 from audiencekit.record import Dropped
 from audiencekit.tables.headers import Wanted
 from audiencekit.tables.source import LINE, LINES_A_FILE, Origin, Source
-from audiencekit.tables.spelling import as_text
 from audiencekit.tables.units import units_named
+from audiencekit.tables.values.spelling import as_text
 
 
 def stacked(

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping
 
-from audiencekit.tables.spelling import level_key
+from audiencekit.tables.values.spelling import level_key
 
 _RARE = 0.1  # of the rows that the other spelling has
 _SHORTEST_TYPO = 5  # letters; "beer" and "bear" are two words

@@ -11,18 +11,18 @@ from numpy.typing import NDArray
 
 from audiencekit.errors import InputError
 from audiencekit.record import Record
-from audiencekit.tables import values
-from audiencekit.tables.answers import suspected_code
-from audiencekit.tables.clocks import coarse_epochs, coarse_timestamps
 from audiencekit.tables.column import Codes, Distinct, factorize
-from audiencekit.tables.conventions import Conventions
-from audiencekit.tables.identifiers import LARGEST_EXACT, ROUNDED, identifier_expression
 from audiencekit.tables.inspection import current, in_words
 from audiencekit.tables.levels import read_levels
 from audiencekit.tables.source import LINE, MOST_DISTINCT, Origin, Source, settle_with
-from audiencekit.tables.spelling import as_text, level_key
 from audiencekit.tables.strays import stray_spellings
 from audiencekit.tables.units import PEOPLE_IN, units_named
+from audiencekit.tables.values import typed
+from audiencekit.tables.values.answers import suspected_code
+from audiencekit.tables.values.clocks import coarse_epochs, coarse_timestamps
+from audiencekit.tables.values.conventions import Conventions
+from audiencekit.tables.values.identifiers import LARGEST_EXACT, ROUNDED, identifier_expression
+from audiencekit.tables.values.spelling import as_text, level_key
 
 _MOST_PEOPLE = 9e9
 _UNREADABLE = (pl.List, pl.Array, pl.Struct, pl.Map, pl.Object, pl.Binary, pl.Duration, pl.BaseExtension)
@@ -219,10 +219,10 @@ class Table:
             found = _as_float(stored)
         else:
             distinct = self._distinct(column)
-            found = distinct.spread(values.read_exposures(distinct, self._conventions), pl.Float64)
+            found = distinct.spread(typed.read_exposures(distinct, self._conventions), pl.Float64)
         counts = found.to_numpy()
         wrong = (counts < 0) | (np.floor(counts) < counts) | np.isinf(counts)
-        self._refuse_first(column, wrong, values.NOT_AN_EXPOSURE)
+        self._refuse_first(column, wrong, typed.NOT_AN_EXPOSURE)
         if code := suspected_code(counts, column):
             self._refuse_first(column, counts == code[0], code[1])
         return self._finished(column, found, required)
@@ -241,9 +241,7 @@ class Table:
             numbers, number = nw.from_native(stored.cast(pl.Float64).to_frame("n"), eager_only=True), nw.col("n")
             stored = numbers.select(nw.coalesce(coarse_epochs(number), number)).to_polars().to_series()
         distinct = self._distinct(column, stored)
-        return self._finished(
-            column, distinct.spread(values.read_dates(distinct, self._conventions), pl.Date), required
-        )
+        return self._finished(column, distinct.spread(typed.read_dates(distinct, self._conventions), pl.Date), required)
 
     def _coarse(self, timestamps: pl.Series) -> pl.Series:
         if not timestamps.cast(pl.String).str.contains(r":|[0-9]{10}").any():
@@ -283,11 +281,11 @@ class Table:
                 "row's or their total. Unmerge them, and give each row its own."
             )
         if stored.dtype.is_numeric() and (labels := self._origin.labels.get(column)):
-            stored = stored.cast(pl.Float64).replace(values.labelled_numbers(labels))
+            stored = stored.cast(pl.Float64).replace(typed.labelled_numbers(labels))
         if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
             found = _as_float(stored)
         else:
-            found = values.read_numbers(stored, percentages, self._conventions, partial(self._refuse_first, column))
+            found = typed.read_numbers(stored, percentages, self._conventions, partial(self._refuse_first, column))
         self._refuse_first(column, np.isinf(found.to_numpy()), "Give a finite number.")
         return found
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from audiencekit.errors import InputError, listed, near_match
-from audiencekit.tables.spelling import band_span, level_key
+from audiencekit.tables.values.spelling import band_span, level_key
 
 # "women 25-54: gender=female, age=25-54", or {"gender": "female", "age": "25-54"}.
 Target = str | Mapping[str, object]

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from audiencekit.tables.spelling import level_key
+from audiencekit.tables.values.spelling import level_key
 
 _EVERYONE = re.compile(
     r"((sub|grand|overall)-?)?totals?:?|(all|total)(ages|adults|persons|people|regions|respondents|individuals)?"

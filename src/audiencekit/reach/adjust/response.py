@@ -13,7 +13,7 @@ from audiencekit.reach.model.groups import Groups
 from audiencekit.reach.model.outcomes import membership, outcome_of
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio, sum_by
 from audiencekit.stats.rates.doubt import Doubt, Resampler
-from audiencekit.stats.rates.mixture import Likelihood, Mixture, Sample, cap_of, fit_mixture
+from audiencekit.stats.rates.mixture import CountSample, Likelihood, Mixture, cap_of, fit_mixture
 from audiencekit.stats.rates.recounting import first_times, recounted
 from audiencekit.stats.rates.scaling import capped_mean, members, transitions
 
@@ -69,12 +69,12 @@ class Response:
         return stratum
 
     @cached_property
-    def sample(self) -> Sample:
+    def sample(self) -> CountSample:
         data, strata = self.campaign.data, int(self.stratum.max()) + 1
         people = data.cells.population / data.cells.population.sum() + 1e-12
         size = sum_by(self.stratum, people, strata)
         odds = self._odds(sum_by(self.stratum, self.shares * people[:, None], strata) / size[:, None])
-        return Sample.of(self.stratum[data.panel.cell], self.counts, self.weight, odds / np.average(odds, 0, size))
+        return CountSample.of(self.stratum[data.panel.cell], self.counts, self.weight, odds / np.average(odds, 0, size))
 
     @cached_property
     def weight(self) -> FloatArray:

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from audiencekit.errors import InputError, listed
+from audiencekit.reach.inputs.demographics.levels import Coded, Spelt
+from audiencekit.reach.inputs.demographics.placings import NEGLIGIBLE, Loose, Placings
+from audiencekit.reach.inputs.demographics.population import Population, read_population
+from audiencekit.reach.inputs.demographics.sets import Sets, find_sets, is_whole, with_a_place
 from audiencekit.reach.inputs.exposures import Exposures, column_exposures
-from audiencekit.reach.inputs.levels import Coded, Spelt
-from audiencekit.reach.inputs.logs import ignored
-from audiencekit.reach.inputs.panel_logs import logged_exposures
-from audiencekit.reach.inputs.placings import NEGLIGIBLE, Loose, Placings
-from audiencekit.reach.inputs.population import Population, read_population
+from audiencekit.reach.inputs.logs.checks import ignored
+from audiencekit.reach.inputs.logs.panel import logged_exposures
+from audiencekit.reach.inputs.logs.source import logged_source
 from audiencekit.reach.inputs.repeats import refuse_copies
 from audiencekit.reach.inputs.request import Request
 from audiencekit.reach.inputs.roster import Roster, read_panel_table
-from audiencekit.reach.inputs.sets import Sets, find_sets, is_whole, with_a_place
 from audiencekit.reach.inputs.shapes import Counted, Logged, PanelLike, SourceLike, several
-from audiencekit.reach.inputs.source_logs import logged_source
 from audiencekit.reach.inputs.sources import Reduced, counted_source, wide_source
 from audiencekit.reach.model.campaign import Campaign
 from audiencekit.reach.model.counts import Cells, Panel, SourceCounts

@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError, listed
-from audiencekit.reach.inputs.labels import overlap, spans
+from audiencekit.reach.inputs.demographics.labels import overlap, spans
 from audiencekit.reach.inputs.request import STACKED, Request
 from audiencekit.stats.arrays import FloatArray, IntArray, sum_by, unique_rows
 from audiencekit.tables import Table, names_everyone, summed_levels
-from audiencekit.tables.dates import looks_like_date
 from audiencekit.tables.roles import words
-from audiencekit.tables.spelling import is_band
 from audiencekit.tables.totals import find_subtotal
+from audiencekit.tables.values.dates import looks_like_date
+from audiencekit.tables.values.spelling import is_band
 
 # Such a column gives the same people again, where any other divides them.
 _OCCASION = re.compile(

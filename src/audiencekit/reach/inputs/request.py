@@ -8,13 +8,13 @@ from typing import Any, Literal, Required, TypedDict
 import polars as pl
 
 from audiencekit.errors import InputError, date_range, listed, near_match
-from audiencekit.reach.inputs.labels import has_bands
+from audiencekit.reach.inputs.demographics.labels import has_bands
 from audiencekit.reach.inputs.shapes import Logged, Margins, several
 from audiencekit.reach.model.outcomes import MOST_MEDIA
 from audiencekit.record import Record
 from audiencekit.tables import Source, TableLike, level_key, sort_levels
 from audiencekit.tables.source import answered
-from audiencekit.tables.spelling import as_text
+from audiencekit.tables.values.spelling import as_text
 
 MOST_DEMOGRAPHICS = 10
 STACKED = "Campaign"  # under this very heading, since among exposures many others look like a log's campaign column

@@ -9,7 +9,7 @@ import polars as pl
 
 from audiencekit.errors import InputError, listed, near_match, require_choice
 from audiencekit.reach.inputs.exposures import Choices, read_exposures
-from audiencekit.reach.inputs.logs import Lazy
+from audiencekit.reach.inputs.logs.checks import Lazy
 from audiencekit.reach.inputs.repeats import refuse_copies, refuse_double_counting, refuse_repeated_people
 from audiencekit.reach.inputs.request import Request
 from audiencekit.reach.inputs.shapes import Counted

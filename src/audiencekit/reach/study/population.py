@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from audiencekit.reach.inputs.census import to_population_mix
+from audiencekit.reach.inputs.demographics.census import to_population_mix
 from audiencekit.reach.model.counts import Cells, Counts, Panel, ReachData
 from audiencekit.reach.model.pair import BOTH, INCREMENTAL, NEITHER, TV_ONLY, Pair, as_pair
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio

@@ -3,7 +3,7 @@
 from audiencekit.display.blocks import Block, Finding
 from audiencekit.display.styles import counted, day
 from audiencekit.readership.present.wording import column
-from audiencekit.readership.waves import Readings
+from audiencekit.readership.waves.reduction import Readings
 from audiencekit.report.result import ONE_TABLE, Presenter
 from audiencekit.report.view import NamedTable
 

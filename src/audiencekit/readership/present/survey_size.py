@@ -2,7 +2,7 @@
 
 from audiencekit.display.blocks import Block, Finding, Vocabulary
 from audiencekit.display.styles import Style
-from audiencekit.readership.sizing import SurveySize
+from audiencekit.readership.analyses.sizing import SurveySize
 from audiencekit.report.result import ONE_TABLE, Presenter
 from audiencekit.report.view import NamedTable
 

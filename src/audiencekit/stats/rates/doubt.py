@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio
-from audiencekit.stats.rates.mixture import LEAST_RATE, Likelihood, Mixture, Sample, Singles, standard_order
+from audiencekit.stats.rates.mixture import LEAST_RATE, CountSample, Likelihood, Mixture, Singles, standard_order
 
 RIVALS = 2  # for each class
 RIVAL_SPREAD = 1.2  # in log rates
@@ -52,7 +52,7 @@ class Doubt:
 
     @classmethod
     def of(
-        cls, mixture: Mixture, sample: Sample, weight: FloatArray, size: float, resampler: Resampler, seed: int
+        cls, mixture: Mixture, sample: CountSample, weight: FloatArray, size: float, resampler: Resampler, seed: int
     ) -> "Doubt":
         """`weight` is each unit's and adds up to 1. `size` is the number of independent units that they are worth."""
         rates, classes = _with_rivals(mixture.rates, standard_order(sample)), len(mixture.weights)

@@ -21,7 +21,7 @@ PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29)  # multiples of their roots fill a
 
 
 @dataclass(frozen=True)
-class Sample:
+class CountSample:
     """The distinct rows of stratum and counts. A count at its variable's ceiling means that many or more."""
 
     stratum: IntArray
@@ -32,7 +32,7 @@ class Sample:
     ceilings: IntArray
 
     @classmethod
-    def of(cls, stratum: IntArray, counts: IntArray, weight: FloatArray, offsets: FloatArray) -> "Sample":
+    def of(cls, stratum: IntArray, counts: IntArray, weight: FloatArray, offsets: FloatArray) -> "CountSample":
         ceilings = np.array([cap_of(column) or min(column.max() + 1, CEILING) for column in counts.T])
         rows, row = unique_rows(np.column_stack([stratum, np.minimum(counts, ceilings)]))
         return cls(rows[:, 0], rows[:, 1:], sum_by(row, weight / weight.sum(), len(rows)), row, offsets, ceilings)
@@ -59,7 +59,7 @@ def cap_of(counts: IntArray) -> int | None:
 class Likelihood:
     """Each variable has few distinct pairs of stratum and count, so chances are worked out for those alone."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: CountSample) -> None:
         rows, variables = sample.counts.shape
         variable = np.tile(np.arange(variables), rows)
         terms, term = unique_rows(np.column_stack([variable, sample.stratum.repeat(variables), sample.counts.ravel()]))
@@ -82,7 +82,7 @@ class Likelihood:
         return np.exp(np.maximum(chances, -30, out=chances), out=chances), counts
 
 
-def fit_mixture(sample: Sample) -> Mixture:
+def fit_mixture(sample: CountSample) -> Mixture:
     """By EM. The start is the same on every run, so that estimates depend on no seed."""
     likelihood, (weights, rates) = Likelihood(sample), _start(sample)
     by_variable = (likelihood.variable == np.arange(rates.shape[1])[:, None]).astype(np.float32)
@@ -96,12 +96,12 @@ def fit_mixture(sample: Sample) -> Mixture:
     return Mixture(weights / weights.sum(), rates)
 
 
-def standard_order(sample: Sample) -> IntArray:
+def standard_order(sample: CountSample) -> IntArray:
     """The variables in an order of their own, so that the one in which they were given changes nothing."""
     return np.argsort(np.round(sample.weight @ np.sqrt(sample.counts), 12), kind="stable")
 
 
-def _start(sample: Sample) -> tuple[FloatArray, FloatArray]:
+def _start(sample: CountSample) -> tuple[FloatArray, FloatArray]:
     """Classes near rows spread through the sample. Rare rows get more classes than their share, with less weight."""
     columns = standard_order(sample)
     counts, offsets = sample.counts[:, columns], sample.offsets[sample.stratum][:, columns]

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from audiencekit.stats.arrays import FloatArray
-from audiencekit.stats.staggered.linear import Joint, Normal
+from audiencekit.stats.staggered.linear import Coefficients, Normal
 from audiencekit.stats.staggered.pooling import OPEN_AT_ZERO, STEPS, learned_variance, log_likelihood, normalised
 
 # Scales of the weak priors on each part's standard deviation, on the log scale and over a year.
@@ -66,7 +66,7 @@ class Course:
         scales = [np.full(place.stop - place.start, SCALES[part]) for part, place in self.places.items()]
         return np.tile((2 * self.size * np.concatenate(scales)) ** 2, (series, 1))
 
-    def learned_variances(self, joint: Joint, variances: FloatArray, ties: FloatArray | None) -> FloatArray:
+    def learned_variances(self, joint: Coefficients, variances: FloatArray, ties: FloatArray | None) -> FloatArray:
         """Each part's, from what the data say of it given the other parts. Only a series with no ties can step."""
         learned = variances.copy()
         for part, place in self.places.items():
@@ -79,7 +79,7 @@ class Course:
                 learned[:, place] = learned_variance(independent(information, shift)[0], scale, ties)
         return learned
 
-    def unexplained(self, times: FloatArray, joint: Joint) -> FloatArray:
+    def unexplained(self, times: FloatArray, joint: Coefficients) -> FloatArray:
         """Series × times: the variance that rows have because some of their terms are guesses."""
         return np.zeros((len(joint.mean), len(times)))
 

@@ -9,7 +9,7 @@ from scipy.special import expit, logsumexp
 
 from audiencekit.stats.arrays import FloatArray
 from audiencekit.stats.staggered.course import Course, independent
-from audiencekit.stats.staggered.linear import Joint
+from audiencekit.stats.staggered.linear import Coefficients
 from audiencekit.stats.staggered.pooling import FADING_AT_ZERO, STEPS, log_likelihood, normalised
 
 SCALE = 0.1  # of the prior on an effect of one standard deviation, or of one level
@@ -55,7 +55,7 @@ class Informed(Course):
         count = sum(each.values.shape[1] for each in self.covariates)
         return np.hstack([super().first_variances(series), np.full((series, count), SCALE**2 if self.shrunk else FREE)])
 
-    def learned_variances(self, joint: Joint, variances: FloatArray, ties: FloatArray | None) -> FloatArray:
+    def learned_variances(self, joint: Coefficients, variances: FloatArray, ties: FloatArray | None) -> FloatArray:
         learned = super().learned_variances(joint, variances, ties)
         for place in self.effects if self.shrunk else ():
             evidence = independent(*joint.evidence(place, variances))[0]
@@ -66,7 +66,7 @@ class Informed(Course):
             learned[:, place] = np.maximum(kept, 1e-8)
         return learned
 
-    def unexplained(self, times: FloatArray, joint: Joint) -> FloatArray:
+    def unexplained(self, times: FloatArray, joint: Coefficients) -> FloatArray:
         squares = joint.mean**2 + np.diagonal(joint.covariance, axis1=1, axis2=2)
         parts = (
             squares[:, place] @ each.at(times)[1].T for place, each in zip(self.effects, self.covariates, strict=True)

@@ -12,7 +12,7 @@ from scipy.special import ndtr
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio
 from audiencekit.stats.staggered.banded import Band
 from audiencekit.stats.staggered.learning import SHOCK_SCALE, SLOPE_SCALE
-from audiencekit.stats.staggered.linear import AGE_PRECISION, Layout, Normal, Priors, Rows, Solution, solve
+from audiencekit.stats.staggered.linear import AGE_PRECISION, Layout, Normal, Priors, RowEffects, Solution, solve
 from audiencekit.stats.staggered.pooling import OPEN_AT_ZERO, STEPS, normalised
 from audiencekit.stats.staggered.proportions import Panel, Working
 
@@ -27,7 +27,7 @@ COMMON_SCALE = 0.03  # of the weak prior on the spread of the error that panels 
 
 
 @dataclass(frozen=True)
-class Linearised:
+class Residuals:
     """One series, about its best fit by rows and ages alone."""
 
     working: Working
@@ -36,7 +36,7 @@ class Linearised:
     weight: FloatArray  # reduced where the residuals scatter more than the sample sizes allow
 
     @classmethod
-    def of(cls, panel: Panel, periods: IntArray) -> "Linearised":
+    def of(cls, panel: Panel, periods: IntArray) -> "Residuals":
         working = Working.of(panel)
         response, weight = working.linearised(working.first_level)
         residual = response - ratio((weight * response).sum(2, keepdims=True), weight.sum(2, keepdims=True))
@@ -69,7 +69,7 @@ class Jump:
 class Periods:
     """What all the panels together say of each period's effect, in directions whose errors are independent."""
 
-    def __init__(self, panels: Sequence[Linearised]) -> None:
+    def __init__(self, panels: Sequence[Residuals]) -> None:
         seen = np.unique(np.concatenate([panel.periods[panel.weight[0] > 0] for panel in panels]))
         self.periods = seen[seen >= 0][-MOST_PERIODS:]
         count = len(self.periods)
@@ -78,7 +78,7 @@ class Periods:
         for panel in panels:
             place = np.where(np.isin(panel.periods, self.periods), np.searchsorted(self.periods, panel.periods), count)
             weight = panel.weight
-            rows = Rows.of(weight, panel.working.layout.covariate, FREE, np.array(SLOPE_SCALE**-2)).information[0]
+            rows = RowEffects.of(weight, panel.working.layout.covariate, FREE, np.array(SLOPE_SCALE**-2)).information[0]
             scores, by_age = (rows @ panel.residual[0, ..., None])[..., 0], np.zeros((count + 1, rows.shape[1]))
             np.add.at(information, (place[:, :, None], place[:, None]), rows)
             np.add.at(score, place, scores)

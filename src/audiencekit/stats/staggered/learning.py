@@ -11,7 +11,7 @@ import numpy as np
 
 from audiencekit.stats.arrays import FloatArray
 from audiencekit.stats.staggered.course import Course
-from audiencekit.stats.staggered.linear import Joint, Layout, Normal, Posterior, Priors, Solution, solve
+from audiencekit.stats.staggered.linear import Coefficients, Layout, Normal, Posterior, Priors, Solution, solve
 from audiencekit.stats.staggered.pooling import FADING_AT_ZERO, OPEN_AT_ZERO, learned_variance, shrunk
 
 # Scales of the weak priors on standard deviations. Shocks are in standard errors of one cell.
@@ -24,7 +24,7 @@ class Outlook:
     """What a fit knows of any time, relative to the reference."""
 
     course: Course
-    joint: Joint
+    joint: Coefficients
     variances: FloatArray  # of the coefficients
     level_variance: FloatArray  # of a new row about the course
 

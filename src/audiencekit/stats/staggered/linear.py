@@ -56,7 +56,7 @@ class Posterior:
 
 
 @dataclass(frozen=True)
-class Joint:
+class Coefficients:
     """The coefficients and then the reference: the weighted average of the rows' terms and levels."""
 
     mean: FloatArray
@@ -79,7 +79,7 @@ class Solution:
     level: Posterior
     slope: Posterior
     shock: Posterior
-    joint: Joint
+    joint: Coefficients
     relative: Posterior  # each row's terms and level, less the reference
     own_variance: FloatArray  # the part of that variance which no other row shares
     expected: FloatArray  # of each cell, before its shock
@@ -88,7 +88,7 @@ class Solution:
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowEffects:
     """What is left of each row's cells once its own level and slope are eliminated."""
 
     line: FloatArray  # series × ages × 2
@@ -99,7 +99,7 @@ class Rows:
     @classmethod
     def of(
         cls, weight: FloatArray, covariate: FloatArray, level_precision: FloatArray, slope_precision: FloatArray
-    ) -> "Rows":
+    ) -> "RowEffects":
         line = np.stack([np.ones_like(covariate), covariate], axis=-1)
         sums = weight @ covariate[..., None] ** np.arange(3)
         level, both, slope = sums[..., 0] + level_precision, sums[..., 1], sums[..., 2] + slope_precision
@@ -117,7 +117,7 @@ def solve(layout: Layout, response: FloatArray, weight: FloatArray, priors: Prio
     """Eliminate the rows' effects and then the shocks, which are banded. That leaves a small dense system."""
     band, loading, terms, reference = layout.band, layout.loading, layout.terms, layout.reference
     series, rows, ages = response.shape
-    own = Rows.of(weight, layout.covariate, priors.level.precision, priors.slope_precision)
+    own = RowEffects.of(weight, layout.covariate, priors.level.precision, priors.slope_precision)
     effects = (own.gain @ response[..., None])[..., 0] + own.covariance[..., 0] * priors.level.shift[..., None]
     score = weight * (response - effects @ own.line.mT)
     exposure = own.gain * loading[:, :, None]  # of a row's effects to its shocks
@@ -164,7 +164,7 @@ def solve(layout: Layout, response: FloatArray, weight: FloatArray, priors: Prio
     average, left_over = ((reference * values).sum(1, keepdims=True) for values in (height, with_reference))
     relative_variance = given[..., 0] - 2 * with_reference + left_over + variance(height_moves - reference_moves)
     kept = np.concatenate([np.eye(dense.shape[1])[None, ages:].repeat(series, 0), reference_moves], axis=1)
-    joint = Joint(np.concatenate([dense[:, ages:, 0], average], axis=1), kept @ covariance @ kept.mT)
+    joint = Coefficients(np.concatenate([dense[:, ages:, 0], average], axis=1), kept @ covariance @ kept.mT)
     joint.covariance[:, -1, -1] += left_over[:, 0]
 
     expected = dense[:, None, :ages, 0] + from_terms[..., None] + effects @ own.line.mT

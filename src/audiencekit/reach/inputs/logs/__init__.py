@@ -1,0 +1,1 @@
+"""Exposure logs, viewing sessions and days in tabulation."""

@@ -1,0 +1,1 @@
+"""Readings, currencies and lists of titles, as checked rows."""

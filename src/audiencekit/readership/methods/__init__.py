@@ -1,0 +1,1 @@
+"""From one title's readings to its indices and audiences."""

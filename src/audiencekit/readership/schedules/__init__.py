@@ -1,0 +1,1 @@
+"""What a schedule of insertions delivers."""

@@ -1,0 +1,1 @@
+"""Respondents' own rows, reduced to readings and to who reads what together."""
