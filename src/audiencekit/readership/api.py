@@ -17,8 +17,9 @@ from audiencekit.readership.labels import ISSUE, SERIES, in_order, known_title, 
 from audiencekit.readership.market import Market
 from audiencekit.readership.methods.breaks import BreakSearch, Declared, declared_breaks
 from audiencekit.readership.methods.estimate import METHODS
+from audiencekit.readership.release import lifetimes
 from audiencekit.readership.release.break_records import breaks_text, stored_breaks
-from audiencekit.readership.release.carrying import carry_forward, lifetimes
+from audiencekit.readership.release.carrying import carry_forward
 from audiencekit.readership.release.released import released_titles
 from audiencekit.readership.release.stored import SCHEMA, former_titles, read_release
 from audiencekit.readership.release.table import issue_table
