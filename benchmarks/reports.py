@@ -116,8 +116,9 @@ def many_cells(folder: Path) -> Iterator[Figure]:
             frame.write_csv(file)
         name, words = f"{4_900 * scale:,} cells", ["reach", *files, *market.flags(folder)]
         yield from _commands(name, folder, *words, aims={"html": 4})
-        compared.append(command_line(*words, "--compare", "--output", folder / "report.html")[0])
-        yield Figure(f"{name}, .html with the methods compared", compared[-1], "s")
+        # Intervals would repeat each tree method 200 times, at either size.
+        compared.append(command_line(*words, "--compare", "--no-intervals", "--output", folder / "report.html")[0])
+        yield Figure(f"{name}, .html with the methods compared, no intervals", compared[-1], "s")
     yield Figure("methods compared, ten times the cells", compared[1] / compared[0], "x", at_most=11)
 
 

@@ -127,7 +127,7 @@ def test_each_title_has_its_charts_and_the_figures_of_its_total(opened, issues, 
         assert list(shown["Status"]) == table["status"].to_list()
         anchor = page.get_by_role("link", name=title, exact=True).get_attribute("href")
         assert f"{title}: audience by issue" in page.locator(f"{anchor} svg text").all_text_contents()
-    assert page.locator("svg").count() == 2 * len(awkward)
+    assert page.locator("article svg").count() == 2 * len(awkward)
 
 
 def test_a_long_table_can_be_searched_and_sorted(opened, logged):

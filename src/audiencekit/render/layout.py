@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 from rich.cells import cell_len
 
 from audiencekit.display.blocks import Table, Written
-from audiencekit.display.charts import Bars, Chart, Ranges
+from audiencekit.display.charts import Bars, Chart, Ranges, Venn
 from audiencekit.display.styles import Style, printable
 from audiencekit.render.text import wrapped
 
@@ -30,7 +30,7 @@ def in_parts(charts: Sequence[Chart], most: int, letters: int = 0) -> list[Chart
 
 
 def _parts(chart: Chart, most: int, letters: int) -> Iterator[Chart]:
-    if not isinstance(chart, Bars | Ranges) or not chart.places:
+    if not isinstance(chart, Bars | Ranges) or not chart.places or (isinstance(chart, Venn) and not letters):
         yield chart
         return
     lines = [lines_in(printable(place), letters or LABEL_LETTERS) for place in chart.places]
