@@ -47,7 +47,7 @@ def _with_same_on_tv(fit: "ReachFit", table: Table) -> Iterator[Block]:
         if row["spend_low"] is not None:
             high = "or more" if row["spend_high"] is None else f"to {money(row['spend_high'])}"
             text += f", 95% interval {money(row['spend_low'])} {high}"
-        yield Text(f"{text}.")
+        yield Text(f"{table.caption} {text}.".strip())
 
 
 FREQUENCY = ReachTable(
