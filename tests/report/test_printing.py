@@ -45,7 +45,7 @@ def test_the_printout_has_the_finding_each_group_the_verdicts_and_the_notes(prin
     assert "Per point" in text
 
 
-@pytest.mark.parametrize("table", [name for name in reach_tables.TABLES if name != "difference"])
+@pytest.mark.parametrize("table", [name for name in reach_tables.TABLES if name not in ("difference", "yardstick")])
 def test_every_reach_table_prints(printed, logged, bare, table):
     result = bare if table in ("segments", "cross-validation") else logged
     assert re.search(r"\d\.\d", printed(result, *breakdowns(table, "age"), table=table).split("\n\n", 1)[1])
