@@ -192,5 +192,6 @@ def test_help_and_import_load_no_numerical_library(words):
     assert not loaded_by(code) & {"numpy", "scipy", "polars", "numba", "narwhals", "matplotlib"}
 
 
-def test_the_default_estimate_loads_no_compiler_and_no_charts():
-    assert not loaded_by(f"from audiencekit.cli import main; main({COMMAND})") & {"numba", "matplotlib", "pandas"}
+def test_the_default_estimate_loads_no_library_that_it_can_do_without():
+    loaded = loaded_by(f"from audiencekit.cli import main; main({COMMAND})")
+    assert not loaded & {"numba", "matplotlib", "pandas", "scipy"}

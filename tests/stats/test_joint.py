@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
-from scipy.special import betaincinv, logit, logsumexp, softmax
+from scipy.special import betaincinv, chdtrc, logit, logsumexp, softmax
 
 from audiencekit.stats.joint import gaussian, mode, posterior
 from audiencekit.stats.joint.clusters import Scores, design_effects
@@ -21,7 +21,7 @@ from audiencekit.stats.joint.posterior import Posterior
 from audiencekit.stats.joint.prior import Belief, scale_prior
 from audiencekit.stats.joint.tables import bits, indicators, raked, regression, subsets
 from audiencekit.stats.joint.tallies import Tally
-from audiencekit.stats.joint.variation import most_varying
+from audiencekit.stats.joint.variation import chi_square_tail, most_varying
 
 CODES = np.indices((5, 3, 4)).reshape(3, -1).T
 CELLS = len(CODES)
@@ -231,3 +231,19 @@ def test_the_score_test_names_the_factor_that_the_shift_varies_by():
 
 def test_the_score_test_keeps_its_size_when_the_shift_is_constant():
     assert 2 <= sum(varying(seed=seed)[1] < 0.1 for seed in range(100)) <= 16
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 8, 59, 400])
+def test_the_chi_square_tail_is_scipys(freedom):
+    values = [0, 1e-9, 0.5, 3.84, 40, 420, 1200, 1e5]
+    assert_allclose([chi_square_tail(freedom, x) for x in values], chdtrc(freedom, values), rtol=1e-10, atol=1e-300)
+
+
+@pytest.mark.parametrize("size", [1, 36, 37, 301])
+def test_the_covariance_root_is_the_inverse_of_the_cholesky_factor(size):
+    rows = np.random.default_rng(size).normal(size=(size // 2, size)) * np.geomspace(0.01, 300, size)
+    precision, variance = rows.T @ rows, np.geomspace(1e-4, 100, size)
+    expected = np.linalg.inv(np.linalg.cholesky(precision + np.diag(1 / variance), upper=True))
+    assert_allclose(gaussian.covariance_root(precision, variance), expected, rtol=1e-6, atol=1e-7)
+    with pytest.raises(np.linalg.LinAlgError):
+        gaussian.covariance_root(precision - np.diag(1e12 * (np.arange(size) == size - 1)), variance)

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from audiencekit.stats.arrays import FloatArray
 
@@ -86,6 +85,8 @@ class Ensemble:
 
     @classmethod
     def of(cls, estimates: FloatArray, errors: FloatArray, correlation: float, scale: float) -> "Ensemble":
+        from scipy.special import ndtr, ndtri  # slow to load, and a fit without norms never gets here
+
         effects = RandomEffects.of(estimates[:, None], errors[:, None], correlation, scale)
         variance, spread = (1 - correlation) * errors**2, effects.median_spread
         kept = spread**2 / (spread**2 + variance)

@@ -292,4 +292,4 @@ class Table:
 
 def _as_float(stored: pl.Series) -> pl.Series:
     found = stored.cast(pl.Float64)
-    return found.fill_nan(None) if stored.dtype.is_float() and found.is_nan().any() else found
+    return found.fill_nan(None) if stored.dtype.is_float() and np.isnan(found.to_numpy()).any() else found

@@ -6,7 +6,6 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.stats.joint.design import CellDesign, Factor, Kind
@@ -53,6 +52,8 @@ class Experience:
 
     def posterior(self, estimate: float, variance: float) -> tuple[float, float, Standing]:
         """The constant's mean and variance, given the next data set's estimate of it and that estimate's variance."""
+        from scipy.special import ndtr  # slow to load, and a fit without norms never gets here
+
         past = self.constant
         common, gap = past.common_error[:, 0], estimate - past.mean[:, 0]
         # The error that the estimate shares with the mean cancels in their gap, and stays in the posterior.

@@ -7,11 +7,11 @@ cell's own. Coefficients run predictor by predictor.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
 from audiencekit.stats.arrays import FloatArray
 
 CHUNK = 512  # cells whose products are formed at once, which keeps them in the cache
+BLOCK = 36  # rows of a matrix that is quicker to invert whole than by halves
 
 
 def times(matrices: FloatArray, vectors: FloatArray) -> FloatArray:
@@ -64,8 +64,23 @@ def covariance_root(precision: FloatArray, prior_variance: FloatArray | float) -
     """The upper triangular R for which R Rᵀ is the posterior covariance."""
     total = precision.copy()
     total.flat[:: len(total) + 1] += 1 / prior_variance
-    upper, failed = lapack.dpotrf(total.T, overwrite_a=1)
-    if failed:
-        raise np.linalg.LinAlgError("The precision is not positive definite.")
-    root: FloatArray = lapack.dtrtri(upper, overwrite_c=1)[0]
-    return root
+    _invert_factor(total)
+    return total
+
+
+def _invert_factor(matrix: FloatArray) -> None:
+    """Overwrite a matrix with the inverse of its upper Cholesky factor, half by half.
+
+    NumPy has no triangular inverse, and loading SciPy's would take a sixth of a whole command.
+    """
+    if len(matrix) <= BLOCK:
+        matrix[:] = np.linalg.inv(np.linalg.cholesky(matrix, upper=True))
+        return
+    half = len(matrix) // 2
+    first, between, second = matrix[:half, :half], matrix[:half, half:], matrix[half:, half:]
+    _invert_factor(first)
+    shared = first.T @ between
+    second -= shared.T @ shared
+    _invert_factor(second)
+    np.matmul(-(first @ shared), second, out=between)
+    matrix[half:, :half] = 0

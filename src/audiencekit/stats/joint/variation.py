@@ -1,7 +1,8 @@
 """A test of whether a departure varies, which shrinks neither it nor the levels."""
 
+import math
+
 import numpy as np
-from scipy.special import chdtrc
 
 from audiencekit.stats.arrays import FloatArray
 from audiencekit.stats.joint.design import Block
@@ -46,8 +47,16 @@ def _test(blocks: tuple[Block, ...], precision: FloatArray, information: FloatAr
         usable = strength >= LEAST_INFORMATION
         if usable.any():
             chi_square = float(((score[part] @ axes[:, usable]) ** 2 / strength[usable]).sum())
-            tests.append((float(chdtrc(usable.sum(), chi_square)), -chi_square, block))
+            tests.append((chi_square_tail(int(usable.sum()), chi_square), -chi_square, block))
     if not tests:
         return None
     p_value, _, block = min(tests, key=lambda test: test[:2])
     return block, min(p_value * len(tests), 1.0)
+
+
+def chi_square_tail(freedom: int, value: float) -> float:
+    """The chance of a larger value. It is a finite sum, and loading scipy.special for it would slow every command."""
+    half, odd = max(value / 2, 1e-300), freedom % 2
+    powers = (step + odd / 2 for step in range(freedom // 2))
+    terms = (math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)
+    return odd * math.erfc(math.sqrt(half)) + sum(terms)

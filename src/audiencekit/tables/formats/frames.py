@@ -73,7 +73,8 @@ def _pandas_columns(data: Any, name: str, wanted: Wanted) -> tuple[pl.DataFrame,
 
 
 def _enum_orders(frame: pl.DataFrame) -> dict[str, list[str]]:
-    return {column.name: column.dtype.categories.to_list() for column in frame if isinstance(column.dtype, pl.Enum)}
+    kinds = zip(frame.columns, frame.dtypes, strict=True)
+    return {name: kind.categories.to_list() for name, kind in kinds if isinstance(kind, pl.Enum)}
 
 
 def as_narwhals(data: Any, name: str) -> nw.DataFrame[Any] | nw.LazyFrame[Any]:
@@ -104,7 +105,8 @@ def eager_columns(data: Any, name: str, wanted: Wanted) -> tuple[pl.DataFrame, O
         with engine_errors(name):
             whole = data if isinstance(data, pl.DataFrame) else as_narwhals(data, name).lazy().collect().to_polars()
         places = wanted.places(name, whole.columns)
-        frame = pl.DataFrame([whole.to_series(place).alias(column) for column, place in places.items()])
+        stored = whole.get_columns()
+        frame = pl.DataFrame([stored[place].alias(column) for column, place in places.items()])
         orders = _enum_orders(frame)
     further = 0
     if set(frame.dtypes) == {pl.String()}:  # as a survey's further headings leave every column
@@ -119,7 +121,8 @@ def collected(frame: nw.LazyFrame[Any], name: str, **options: Any) -> pl.DataFra
     with engine_errors(name):
         fetched = frame.collect(backend="polars", **options).to_polars()
     # Polars counts rows in 32 bits, and a sum of such counts would wrap.
-    return fetched.rename(own_name).cast({pl.UInt32: pl.Int64})
+    columns = (column.cast(pl.Int64) if column.dtype == pl.UInt32 else column for column in fetched.get_columns())
+    return pl.DataFrame([column.alias(own_name(column.name)) for column in columns])
 
 
 def collected_within_limit(frame: nw.LazyFrame[Any], name: str) -> pl.DataFrame:
