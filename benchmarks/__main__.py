@@ -19,7 +19,7 @@ SPEED = (
     "study",
     "reports",
 )
-ACCURACY = ("coverage", "descriptions", "readership_validity", "net_reach", "attributes")
+ACCURACY = ("coverage", "descriptions", "readership_validity", "readership_courses", "net_reach", "attributes")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time every feature, on a quiet machine.")
 parser.add_argument("names", nargs="*", help=f"by default {', '.join(SPEED)}; also {', '.join(ACCURACY)}")

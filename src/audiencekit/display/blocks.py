@@ -12,6 +12,8 @@ from audiencekit.display.styles import ENDS, Style, figure_name, printable, styl
 if TYPE_CHECKING:
     import polars as pl
 
+MOST_WARNINGS = 3  # beside a report's summary; its method has them all
+
 
 @dataclass(frozen=True)
 class Column:

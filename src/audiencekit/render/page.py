@@ -13,7 +13,7 @@ import matplotlib
 from jinja2 import Environment
 from markupsafe import Markup
 
-from audiencekit.display.blocks import Block, Report
+from audiencekit.display.blocks import MOST_WARNINGS, Block, Report
 from audiencekit.display.charts import Chart
 from audiencekit.display.styles import printable
 from audiencekit.progress import track
@@ -25,7 +25,6 @@ from audiencekit.version import __version__
 
 PIXELS = 100  # to an inch of a chart
 MOST_LINES = 18  # of labels in a chart, so that it leaves no printed page half empty
-MOST_WARNINGS = 3  # at the top; the method section has them all
 _TEMPLATES = files("audiencekit.render") / "templates"
 # What every chart would repeat. The style sheet says it once.
 _REPEATED = re.compile(r'(?<=<g) id="[^"]*"|<defs>\s*<style.*?</defs>|(?<=>)\s+(?=<)', re.DOTALL)

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 from xlsxwriter import Workbook
 
-from audiencekit.display.blocks import Caution, Facts, Report, Section, Sheet, Verdicts
+from audiencekit.display.blocks import MOST_WARNINGS, Caution, Facts, Report, Section, Sheet, Verdicts
 from audiencekit.display.styles import printable
 from audiencekit.errors import InputError
 from audiencekit.progress import track
@@ -18,7 +18,6 @@ from audiencekit.render.workbook.tidy import pack, tidy
 
 MOST_ROWS = 1_048_575  # Excel's, under a header
 MOST_SECTIONS = 31  # on a sheet for readers, since Excel is slow with hundreds of charts
-MOST_WARNINGS = 3  # on the summary; the method has them all
 _FONT = {"font_name": "Arial", "font_size": 10}  # one that every system has, so that text fits where it was measured
 _OPTIONS = {"in_memory": True, "nan_inf_to_errors": True, "default_format_properties": _FONT}
 _NAME_LETTERS = 31  # in UTF-16, where an emoji takes two
