@@ -17,6 +17,7 @@ from audiencekit.reach.model.pair import require_two
 from audiencekit.reach.results.campaign_reach import CampaignReach, F
 from audiencekit.record import Record
 from audiencekit.tables import TableLike, level_key, read_table
+from audiencekit.tables.units import PEOPLE_IN
 
 
 def check_media(media: MediaLike, settings: Settings, official: Official) -> None:
@@ -73,8 +74,12 @@ def _read_figures(
 ) -> tuple[dict[str, dict[str, dict[str, Any]]], dict[str, str], Record]:
     """Each campaign's figures, by kind and medium, and its category."""
     table = read_table(source, "the campaign figures", ["campaign"], [*offered, "category"])
+
+    def amounts(name: str) -> pl.Series:
+        return table.numbers(name) * PEOPLE_IN[table.units(name, own=True) or "people"]
+
     readers: dict[str, Callable[[str], pl.Series]] = {"reach": table.shares, "target": table.text}
-    columns = {offered[name]: readers.get(offered[name][0], table.numbers)(name) for name in filter(table.has, offered)}
+    columns = {offered[name]: readers.get(offered[name][0], amounts)(name) for name in filter(table.has, offered)}
     if not columns and not table.has("category"):
         raise InputError(f"{table.name} has none of the columns {listed(['category', *offered])}. Add at least one.")
     names = panels.exposures.found

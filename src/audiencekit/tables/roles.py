@@ -21,17 +21,26 @@ def _word(words: str) -> str:
 
 
 _ID = "( ?(id|no|number))?"
+_NAME = "( ?(name|id|code))?"
 _HOME = "household|hh|hhld|home"
 _PERSON = "person|panell?ist|respondent|resp|individual"
 _COUNT = "counts?|impressions?|imps|impr|exposures?"
 ROLES = {
     "weight": Role(
-        "(daily )?weights?", _word(r"[a-z]*(weights?|wgt|wght|wt)|wt(fin|ss|int|mec)[a-z]*|gewicht|poids|peso")
+        "(daily )?weights?",
+        _word(
+            "[a-z]*(weights?|wgt|wght|wt)|weight(ings?|var|factor)|wt(fin|ss|int|mec)[a-z]*|gewicht(ung[a-z]*)?|poids"
+            "|peso|pond[eé]ra[a-zó]+|(projection|expansion|grossing( up)?|gross up|raising|rim) ?factor"
+        )
+        + "|rim|grossing|projection",
     ),
     "household": Role(f"(household|hh|hhld){_ID}|home ?id", f"(.* )?({_HOME}|family) ?(id|no|key|code|serial|ref)"),
     "person": Role(f"({_PERSON}) ?(id|no|number)|person|panell?ist|respondent"),
     "id": Role("(u|uu|user|case|response|member|device|p) ?id|serial"),
-    "campaign": Role("campaigns?", _word("campaigns?(name|id)?|kampagne|campagne|campaña|flight")),
+    "campaign": Role(
+        "campaigns?",
+        _word("campaigns?(name|id)?|kampagne|campagne|campaña|flight") + f"|(brand|advertiser|product){_NAME}",
+    ),
     "medium": Role("medium|media", _word("medium|media|channel|platform")),
     "count": Role(_COUNT, _word(f"{_COUNT}|frequency|freq|views|spots|contacts|plays|hits|cnt|ots") + "|n"),
     "date": Role(
@@ -51,7 +60,7 @@ ROLES = {
         "(period |session )?end( ?(date|time))?|(date |valid )?(to|until)",
         _word("end|ends|until|last issue") + "|.* to",
     ),
-    "channel": Role("(channel|station|network)( (name|id|code))?", _word("channel|station|network|sender|chaîne")),
+    "channel": Role(f"(channel|station|network){_NAME}", _word("channel|station|network|sender|chaîne")),
     "time": Role(
         "((air|spot|start|tx|transmission|broadcast) ?)?time|timestamp|datetime|aired( at)?|start", _word("time")
     ),
@@ -71,6 +80,13 @@ ROLES = {
 ROLES["age"] = Role("age( (group|band|range|bracket|category|class|years|in years))?s?|agegroup")
 ROLES["gender"] = ROLES["sex"] = Role("gender|sex")
 ROLES["respondent"] = ROLES["person"]
+# Any medium's figures, as in meta_spend.
+_FIGURES = {
+    "spend": "spend|spent|costs?|budget|investment",
+    "impressions": "impressions?|imps|impr|impacts",
+    "grps": "grps?|trps?|tvrs?|ratings",
+    "reach": "reach|cover(age)?",
+}
 
 
 @lru_cache(maxsize=4096)
@@ -91,6 +107,11 @@ def plainly_names(heading: str, role: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def looks_like(heading: str, role: str, *, required: bool = True) -> bool:
+    medium, _, kind = role.rpartition("_")
+    if medium and kind in _FIGURES:
+        said, named = words(heading), " ?".join(words(medium).replace(" ", ""))
+        if re.fullmatch(_word(named), said) and re.fullmatch(_word(_FIGURES[kind]), said):
+            return True
     if role not in ROLES or not (required or ROLES[role].moves_figures):
         return False
     return bool(re.fullmatch(ROLES[role].looks, words(heading)))

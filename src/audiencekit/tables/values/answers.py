@@ -51,6 +51,9 @@ def suspected_code(counts: NDArray[np.float64], column: str) -> tuple[float, str
         near = sum(rows_of[value] for value in plain if value > code / 2)
         if code > _LONGEST_SCALE:
             is_code = rows_of[code] >= 5 * near + 2 or (code > 10 * most and not named_as_count)
+            if most > code:  # so the heap is no ceiling, at which larger counts were cut off
+                beside = (rows_of[value] for value in plain if abs(value - code) <= code / 10)
+                is_code |= rows_of[code] >= 5 * max(beside, default=0) + 10
         else:
             is_code = not named_as_count and most <= 2 and rows_of[code] >= (2 if most <= 1 else 5)
         if is_code:

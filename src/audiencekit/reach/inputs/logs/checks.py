@@ -1,6 +1,7 @@
 """What every log is checked for, in whichever engine holds it: its media, its campaigns and its join to the roster."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -15,11 +16,13 @@ from audiencekit.reach.inputs.request import Media, without_star
 from audiencekit.reach.inputs.shapes import Logged, several
 from audiencekit.tables import level_key, stray_spellings
 from audiencekit.tables.inspection import refuse_or_note
+from audiencekit.tables.roles import words
 
 OUTSIDE_WINDOW = "a date outside the window"
 # A log may cover a few people who have left the roster, but then it does so in every medium and campaign alike.
 MOST_OUTSIDERS, MOST_FURTHER_OUTSIDERS = 0.25, 0.05
 FEWEST_ROWS = 5  # of outsiders, to judge by
+_TAGS = r"\d+|[qv]|copy|new|old|final|online|digital|video"
 
 Lazy = nw.LazyFrame[Any]
 Fetch = Callable[[Lazy], pl.DataFrame]
@@ -149,7 +152,17 @@ class Tally:
     @cached_property
     def _strays(self) -> dict[str, str]:
         partial = {name for key, name in self.names.items() if self.media_in(key) < {*self.media.values()}}
-        return stray_spellings({name: self.rows[key].total() for key, name in self.names.items()}, partial)
+        strays = stray_spellings({name: self.rows[key].total() for key, name in self.names.items()}, partial)
+        # One supplier may add a tag of its own to some rows, as in "Spring Sale (1)" or "Spring Sale - YouTube".
+        whole = {words(name): name for name in self.names.values() if name not in partial}
+        tags = "|".join([_TAGS, *(re.escape(words(value)) for value in self.media)])
+        for name in sorted(partial):
+            parts = words(name).split()
+            for place in range(1, len(parts)):
+                meant = whole.get(" ".join(parts[:place]))
+                if meant and re.fullmatch(f"( ({tags}))+", " " + " ".join(parts[place:])):
+                    strays.setdefault(name, meant)
+        return strays
 
     @cached_property
     def _most_lost(self) -> float:
