@@ -42,3 +42,15 @@ def test_a_report_has_the_curves_and_the_scenarios_that_were_asked_for():
     main([*COMMAND, "--what-if=tv=0.85", "--best-split", "--no-intervals", "--output=report.html"])
     page = Path("report.html").read_text(encoding="utf-8")
     assert all(words in page for words in ("Reach curves", "Extrapolated", "What-if: TV × 0.85", "best split of"))
+
+
+def test_a_signed_percentage_is_a_change():
+    expected = saved("--what-if=tv=0.75,video=1.5", "--table=what-if").drop("scenario")
+    assert_frame_equal(saved("--what-if=tv=-25%,video=+50%", "--table=what-if").drop("scenario"), expected)
+
+
+@pytest.mark.parametrize("option", ["--what-if=tv=+0.1", "--what-if=tv=15%", "--what-if-spend=video=+100000"])
+def test_a_change_is_not_taken_for_the_whole(option, capsys):
+    with pytest.raises(SystemExit):
+        saved(option, "--table=what-if")
+    assert "a change" in capsys.readouterr().err

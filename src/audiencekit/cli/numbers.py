@@ -18,9 +18,8 @@ def typed_number(option: str, text: str) -> float:
         raise InputError(f'{option} is "{text}", which is not a number. Give digits, such as 1500.')
     if len(found) > 1:
         small, large = sorted(found, key=abs)
-        raise InputError(
-            f'{option} is "{text}", which could be {small:g} or {large:g}. Write {small:.4f} or {large:g}.'
-        )
+        plain = f"{small:g}" if round(small, 2) == small else f"{small:.4f}"
+        raise InputError(f'{option} is "{text}", which could be {small:g} or {large:g}. Write {plain} or {large:g}.')
     return found[0]
 
 

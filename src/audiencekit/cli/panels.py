@@ -13,7 +13,7 @@ from audiencekit.errors import InputError
 
 if TYPE_CHECKING:
     from audiencekit.reach.inputs import request
-    from audiencekit.reach.inputs.shapes import PanelLike, SourceLike
+    from audiencekit.reach.inputs.shapes import Log, PanelLike, SourceLike
 
 
 @Parameter(name="*", group="Panels")
@@ -79,7 +79,7 @@ class PanelOptions:
 @dataclass(frozen=True, kw_only=True)
 class LogOptions:
     log: list[Path] | None = None
-    """The panel's exposure log, which makes PANEL a roster. Repeat it for more files."""
+    """The panel's exposure log, which makes PANEL a roster. Repeat it for more. For one medium's: meta=FILE."""
     sessions: Path | None = None
     """The panel's TV viewing (person, channel, start, end), which makes PANEL a roster. It needs --spots."""
     spots: Path | None = None
@@ -143,7 +143,7 @@ class LogOptions:
 
         def logged(roster: Path, logs: list[Path], *viewing: Viewing, **own: Any) -> Logged:
             own |= {"person": self.person or "person", "ignore": names(self.ignore), "allow": names(self.allow)}
-            return Logged(reading.source(roster), [*viewing, *(reading.source(log) for log in logs)], **own)
+            return Logged(reading.source(roster), [*viewing, *(_log(log, reading) for log in logs)], **own)
 
         logs = {paths[0]: [*self.online_log]} if self.online_log else {}
         for roster, log in _pairs("--source-log", self.source_log, "roster.csv=log.csv"):
@@ -171,6 +171,14 @@ class LogOptions:
     def panels(self, panel: Path, online_panel: Path | None, reading: Reading) -> "tuple[PanelLike, SourceLike | None]":
         first, further = self.sources(panel, [online_panel] if online_panel else [], reading)
         return first, lone_source(further)
+
+
+def _log(path: Path, reading: Reading) -> "Log":
+    """MEDIUM=FILE, unless there is such a path: folders of Parquet have = in their names."""
+    named = re.fullmatch(r"([^=/\\]+)=(.+)", str(path))
+    if named is None or any(Path().glob(path.parts[0])):
+        return reading.source(path)
+    return {named[1].strip(): reading.source(Path(named[2].strip()))}
 
 
 def lone_source(further: "list[SourceLike]") -> "SourceLike | None":

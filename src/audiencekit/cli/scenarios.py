@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class ScenarioOptions:
     what_if: list[str] | None = None
-    """Multiples of the media's delivery: tv=0.85,meta=2. Repeat it for more scenarios."""
+    """Multiples of the media's delivery: tv=0.85,meta=2, or tv=-15%,meta=+100%. Repeat it for more scenarios."""
     what_if_spend: list[str] | None = None
     """The same, as a new spend: tv=8e6,meta=1.4e6."""
     best_split: bool = False
@@ -49,9 +49,9 @@ class ScenarioOptions:
         if not isinstance(result, Fit):
             raise InputError("A what-if or a best split is for one campaign. Choose it with --campaign.")
         asked: list[Fit | BestSplit[Fit]] = [
-            *(result.what_if(by_medium("--what-if", [text], typed_number)) for text in self.what_if or ()),
+            *(result.what_if(by_medium("--what-if", [text], _factor)) for text in self.what_if or ()),
             *(
-                result.what_if(spend=by_medium("--what-if-spend", [text], typed_number))
+                result.what_if(spend=by_medium("--what-if-spend", [text], _new_spend))
                 for text in self.what_if_spend or ()
             ),
         ]
@@ -67,3 +67,17 @@ class ScenarioOptions:
             )
             asked.append(best)
         return result.with_scenarios(asked)
+
+
+def _factor(option: str, text: str) -> float:
+    """A multiple, or a percentage whose sign shows that it is a change."""
+    signed, percentage = text.startswith(("+", "-")), text.endswith("%")
+    if signed != percentage:
+        raise InputError(f'{option} is "{text}". Give a multiple, as in 0.85, or a change, as in -15% or +15%.')
+    return 1 + typed_number(option, text[:-1]) / 100 if signed else typed_number(option, text)
+
+
+def _new_spend(option: str, text: str) -> float:
+    if text.startswith(("+", "-")):
+        raise InputError(f'{option} is "{text}", which looks like a change. Give the whole new spend, with no sign.')
+    return typed_number(option, text)

@@ -16,7 +16,7 @@ def ratio(numerator: ArrayLike, denominator: ArrayLike, empty: float = 0.0) -> F
     if bottom.all():
         return np.asarray(top / bottom)
     quotient: FloatArray = np.divide(
-        top, bottom, out=np.full(np.broadcast(top, bottom).shape, empty), where=bottom != 0
+        top, bottom, out=np.full(np.broadcast(top, bottom).shape, empty, float), where=bottom != 0
     )
     return quotient
 

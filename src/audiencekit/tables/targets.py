@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from audiencekit.errors import InputError, listed, near_match
 from audiencekit.tables.values.spelling import band_span, level_key
+from audiencekit.tables.values.synonyms import meaning_key
 
 # "women 25-54: gender=female, age=25-54", or {"gender": "female", "age": "25-54"}.
 Target = str | Mapping[str, object]
@@ -60,9 +61,9 @@ def _parse(target: Target) -> tuple[str, Conditions]:
 
 def levels_in(name: str, levels: Sequence[str], value: str) -> NDArray[np.bool_]:
     """The levels that a value stands for: one level, or a range of numbers or of whole bands."""
-    same = np.array([level_key(level) == level_key(value) for level in levels])
-    if same.any():
-        return same
+    for key in (level_key, meaning_key):
+        if (same := np.array([key(level) == key(value) for level in levels])).any():
+            return same
     wanted, spans = _inclusive(value), [_inclusive(level) for level in levels]
     low, high = np.array([span or (math.nan, math.nan) for span in spans]).T
     known = f"Its levels are: {listed(levels)}."

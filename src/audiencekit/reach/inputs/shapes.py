@@ -1,7 +1,7 @@
 """The shapes that a panel or a census can come in, beside a plain table."""
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, TypeAlias, get_args, overload
 
@@ -54,7 +54,7 @@ class Logged:
     Args:
         roster: `person` and the demographics.
         log: One table or several, with `person` and `medium`, and optionally `campaign`, `date` and `count`.
-            The single-source panel's may include a `Viewing`.
+            The single-source panel's may include a `Viewing`, and {"meta": table} for a log of one medium.
         daily_weights: The single-source panel's `person`, `date` and optionally `weight`, for each day in tabulation.
         person: The column of IDs, in the roster and the logs.
         minimum_days: Leave out those who reported on under this share of the days, by `daily_weights` or the
@@ -72,7 +72,7 @@ class Logged:
     """
 
     roster: TableLike
-    log: TableLike | Viewing | Sequence[TableLike | Viewing]
+    log: "Log | Sequence[Log]"
     _: KW_ONLY
     daily_weights: TableLike | None = None
     person: str = "person"
@@ -94,8 +94,10 @@ class Logged:
             require_choice("allow", oddity, get_args(Oddity))
 
     @property
-    def logs(self) -> list[TableLike | Viewing]:
-        return list(self.log) if isinstance(self.log, Sequence | Set) and not isinstance(self.log, str) else [self.log]
+    def logs(self) -> list[tuple[str | None, TableLike | Viewing]]:
+        """Each log, after its medium if that was given for the whole of it."""
+        logs = self.log if isinstance(self.log, Sequence | Set) and not isinstance(self.log, str) else [self.log]
+        return [pair for log in logs for pair in (log.items() if isinstance(log, Mapping) else [(None, log)])]
 
     def refuse_unless(self, oddity: Oddity, problem: str) -> None:
         """`problem` ends with the condition on which the oddity is fine."""
@@ -153,6 +155,7 @@ class Margins:
             )
 
 
+Log: TypeAlias = TableLike | Viewing | Mapping[str, TableLike]
 PanelLike: TypeAlias = TableLike | Logged
 SourceLike: TypeAlias = TableLike | Logged | Counted
 

@@ -6,6 +6,7 @@ from audiencekit.errors import InputError, listed, near_match
 from audiencekit.reach.model.counts import Cells
 from audiencekit.stats.arrays import BoolArray
 from audiencekit.tables import level_key
+from audiencekit.tables.roles import plainly_names
 from audiencekit.tables.targets import Target, Targets, levels_in, parse_targets
 
 __all__ = ["Target", "Targets", "find_demographic", "named_targets"]
@@ -15,6 +16,8 @@ def find_demographic(cells: Cells, name: str) -> int:
     names = [demographic.name for demographic in cells.demographics]
     keys = [level_key(own) for own in names]
     if level_key(str(name)) not in keys:
+        if len(alike := [place for place, key in enumerate(keys) if plainly_names(str(name), key)]) == 1:
+            return alike[0]  # as "sex" names gender
         raise InputError(f'"{name}" is not among the demographics: {listed(names)}.{near_match(str(name), names)}')
     return keys.index(level_key(name))
 

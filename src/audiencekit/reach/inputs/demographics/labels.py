@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from audiencekit.stats.arrays import FloatArray
-from audiencekit.tables import band_span, level_key
+from audiencekit.tables import band_span
 from audiencekit.tables.roles import words
 from audiencekit.tables.values.spelling import is_band
 
@@ -21,10 +21,6 @@ _NO_ANSWER = re.compile(
     r"|un(known|determined|specified|disclosed|classified|answered)|no (answer|response|reply|data)|missing|n a|pnts"
     r"|keine angabe|unbekannt|weiss nicht|ne sait pas|inconnu|no sabe|no contesta|desconocido"
 )
-_SEXES = {
-    **dict.fromkeys(("f", "females", "woman", "women"), "female"),
-    **dict.fromkeys(("m", "males", "man", "men"), "male"),
-}
 _CODED_OPEN = re.compile(r"(?i)^.*(?:(?<![a-z])(ge|lt)_?(\d+)|(?<!\d)(\d+)_up)$")  # Y_GE85, Y_LT5, AGE_RANGE_65_UP
 _UNDER = re.compile(r"\W*(<(?!=)|under|below|less|fewer|younger|lt|unter|moins)", re.IGNORECASE)
 _OVER = re.compile(r"\W*(>(?!=)|over|above|more|greater|older|gt|über|plus de)", re.IGNORECASE)
@@ -36,12 +32,6 @@ def is_no_answer(label: str) -> bool:
     text = re.sub(r"^\W*\d+\W+", "", label).casefold()
     parts = [words(part) for part in re.split(r"/| or |,", text.replace("n/a", "n a"))]
     return all(map(_NO_ANSWER.fullmatch, parts))
-
-
-@lru_cache(maxsize=4096)
-def meaning_key(label: str) -> str:
-    """What "Women", "Females" and "F" share."""
-    return _SEXES.get(key := level_key(label), key)
 
 
 @lru_cache(maxsize=256)

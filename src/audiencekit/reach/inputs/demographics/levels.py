@@ -13,7 +13,6 @@ from audiencekit.reach.inputs.demographics.labels import (
     has_bands,
     is_age,
     is_no_answer,
-    meaning_key,
     spans,
 )
 from audiencekit.reach.inputs.demographics.scales import BLANK, Cover, Scale, common_levels
@@ -22,6 +21,7 @@ from audiencekit.reach.model.counts import Demographic
 from audiencekit.record import Record
 from audiencekit.stats.arrays import FloatArray, IntArray
 from audiencekit.tables import Table, band_span, level_key, sort_levels
+from audiencekit.tables.values.synonyms import meaning_key
 
 MOST_UNORDERED_LEVELS = 60
 MOST_ORDERED_LEVELS = 125

@@ -9,7 +9,7 @@ from typing import NoReturn
 import numpy as np
 
 from audiencekit.errors import InputError, listed, near_match
-from audiencekit.reach.inputs.demographics.labels import has_bands, is_age, is_no_answer, meaning_key, spans
+from audiencekit.reach.inputs.demographics.labels import has_bands, is_age, is_no_answer, spans
 from audiencekit.reach.inputs.demographics.levels import Labels, Spelt, relabelled
 from audiencekit.reach.inputs.demographics.scales import BLANK, Scale, expanded
 from audiencekit.reach.inputs.repeats import how_to_choose, refuse_double_counting
@@ -19,6 +19,7 @@ from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray, ratio, sum
 from audiencekit.tables import Table, TableLike, band_span, level_key, names_everyone, read_table, sort_levels
 from audiencekit.tables.roles import header_key, how_to_name, words
 from audiencekit.tables.units import without_unit
+from audiencekit.tables.values.synonyms import meaning_key
 
 ADULT = 18  # a panel that starts at this age or below leaves out the younger by design
 ROUNDING = 0.005  # by which a total may differ from the sum of its parts

@@ -13,13 +13,13 @@ from audiencekit.reach.inputs.demographics.labels import (
     has_bands,
     is_age,
     is_no_answer,
-    meaning_key,
     overlap,
     spans,
 )
 from audiencekit.reach.model.counts import Demographic
 from audiencekit.stats.arrays import FloatArray, IntArray, ratio, unique_rows
 from audiencekit.tables import level_key
+from audiencekit.tables.values.synonyms import meaning_key
 
 BLANK, UNKNOWN, BEYOND = -1, -2, -3  # no answer, a label that means nothing here, and a band outside every level
 

@@ -26,6 +26,7 @@ class Timed:
     zoned: bool
     doubtful: bool  # whether it has a time such as 01:30, beside a date that could be that day or the one before
     span: tuple[int, int]  # the first and last start
+    days: pl.DataFrame  # each "channel" key's "first" and "last" start, and its "rows", on each day
     rows: int
     channel: nw.Expr  # its raw text
     channels: dict[str, str]  # the key of each such text
@@ -44,7 +45,8 @@ class Timed:
         keys = {"channel": channel} | ({} if start.dated else {"date": scan.day("date")})
         keys |= {each.column: each.rest for each in (start, end) if each and each.rest is not None}
         seconds = nw.col("_seconds")
-        groups = scan.frame.select(**keys, _seconds=start.seconds).group_by(*keys)
+        rows = scan.frame.select(**keys, _seconds=start.seconds)
+        groups = rows.with_columns(_day=(seconds - viewing.first_second) // DAY).group_by(*keys, "_day")
         sums = groups.agg(_rows=nw.len(), _first=seconds.min(), _last=seconds.max())
         if not len(found := scan.fetch(sums.head(_MOST_COMBINATIONS + 1))):
             raise InputError(f"{scan.name} has no rows. Check the file.")
@@ -65,12 +67,16 @@ class Timed:
             wraps = bool((first < viewing.first_second).any() and not (last >= DAY).any())
             doubtful = wraps and viewing.small_hours is None
             if wraps and viewing.small_hours == "broadcast":
-                begins, last = begins + (begins < viewing.first_second).cast(nw.Int64) * DAY, last + DAY
+                begins += (begins < viewing.first_second).cast(nw.Int64) * DAY
+                first, last = (each + (each < viewing.first_second).cast(pl.Int64) * DAY for each in (first, last))
             begins, day = begins + day * DAY, None if wraps else day
             first, last = first + days * DAY, last + days * DAY
         span = int(first.fill_null(2**62).to_numpy().min()), int(last.fill_null(0).to_numpy().max())
         length = _length(scan, begins, start, end, found)
-        return cls(scan, begins, length, day, start.zoned, doubtful, span, int(found["_rows"].sum()), channel, channels)
+        named = found["channel"].replace_strict(channels)
+        daily = pl.DataFrame({"channel": named, "first": first, "last": last, "rows": found["_rows"]})
+        total = int(found["_rows"].sum())
+        return cls(scan, begins, length, day, start.zoned, doubtful, span, daily, total, channel, channels)
 
     def refuse_first(self, wrong: nw.Expr, column: str, problem: str = NOT_A_TIME) -> None:
         if len(rows := self.scan.collect(self.scan.frame.filter(wrong).head(1))):

@@ -33,7 +33,7 @@ def logged_exposures(roster: Table, logged: Logged, request: Request) -> Exposur
     people = pl.DataFrame({"person": roster.identifiers("person", required=True)})
     check_roster(nw.from_native(people.lazy()), _fetch, roster.name, roster.heading("person"))
     tabulation = read_tabulation(roster, people, logged, request)
-    parts, names, records = zip(*(_read_log(log, logged, request) for log in logged.logs), strict=True)
+    parts, names, records = zip(*(_read_log(*each, logged, request) for each in logged.logs), strict=True)
     source, by, entries = listed(dict.fromkeys(names)), ("campaign", "medium"), pl.concat(parts)
     joined = nw.from_native(people.lazy()), nw.from_native(entries.lazy())
     lost = outsiders(*joined, by, _fetch, roster.name, source)
@@ -104,19 +104,30 @@ def _fetch(frame: Lazy) -> pl.DataFrame:
     return frame.collect().to_polars()
 
 
-def _read_log(log: TableLike | Viewing, logged: Logged, request: Request) -> tuple[pl.DataFrame, str, Record]:
+def _read_log(
+    medium: str | None, log: TableLike | Viewing, logged: Logged, request: Request
+) -> tuple[pl.DataFrame, str, Record]:
     if isinstance(log, Viewing):
-        return viewed_spots(log, logged, request)
-    required = ["person", "medium", "date"] if request.has_window else ["person", "medium"]
-    table = read_table(with_person(log, logged), "the panel's log", required, ["campaign", "count", "date"])
-    return _entries(table, request), table.name, table.record
+        return viewed_spots(replace(log, medium=medium or log.medium), logged, request)
+    dated = request.has_window or logged.daily_weights is not None
+    required = ["person", *["medium"] * (medium is None), *["date"] * dated]
+    try:
+        table = read_table(with_person(log, logged), "the panel's log", required, ["campaign", "count", "date"])
+    except InputError as error:
+        if 'has no column "medium"' not in str(error):
+            raise
+        raise InputError(
+            f'{error} If it is all one medium, say --log MEDIUM=FILE, or in Python ak.Logged(..., {{"MEDIUM": log}}).'
+        ) from None
+    return _entries(table, medium, dated=dated), table.name, table.record
 
 
-def _entries(log: Table, request: Request) -> pl.DataFrame:
-    return pl.DataFrame([log.identifiers("person", required=True), log.text("medium", required=True)]).with_columns(
+def _entries(log: Table, medium: str | None, *, dated: bool) -> pl.DataFrame:
+    return pl.DataFrame([log.identifiers("person", required=True)]).with_columns(
+        medium=log.text("medium", required=True) if medium is None else pl.lit(medium),
         campaign=log.text("campaign", required=True) if log.has("campaign") else pl.lit(""),
         count=log.exposures("count", required=True) if log.has("count") else pl.lit(1.0),
-        date=log.dates("date", required=request.has_window) if log.has("date") else pl.lit(None, pl.Date),
+        date=log.dates("date", required=dated) if log.has("date") else pl.lit(None, pl.Date),
     )
 
 

@@ -53,9 +53,12 @@ def logged_source(logged: Logged, role: str, request: Request, campaigns: int) -
     roster = scan_table(request.further_source(logged), role, ["person", *days], described)
     needed = {"person": True, "medium": len(borrowed) > 1, "campaign": campaigns > 1, "date": request.has_window}
     required, optional = [name for name in needed if needed[name]], ["medium", "campaign", "count"]
-    tables = [log for log in logged.logs if not isinstance(log, Viewing)]
+    tables = [log for medium, log in logged.logs if medium is None and not isinstance(log, Viewing)]
     if len(tables) < len(logged.logs) or logged.daily_weights is not None:
-        raise InputError(f"Sessions and daily weights are read for the single-source panel, not for {roster.name}.")
+        raise InputError(
+            f"Sessions, daily weights and logs named by medium are read for the single-source panel, "
+            f"not for {roster.name}."
+        )
     scans = [scan_table(with_person(log, logged), f"{role}'s log", required, optional) for log in tables]
     for scan in scans:
         if scan.frame.implementation != roster.frame.implementation:

@@ -26,6 +26,8 @@ _FAULTY = -1  # the bin of sessions that cannot be read, so that the same pass f
 _ENDINGS = ("end", "seconds", "minutes")
 _SAMPLE_ROWS = 100_000
 _SMALL_HOURS = 6 * 3600
+_BUSY = 20  # sessions a day
+_SHORTEST_GAP, _LONG_SESSION = 23 * 3600, 6 * 3600  # a day, when summer time begins
 
 
 def viewed_spots(viewing: Viewing, logged: Logged, request: Request) -> tuple[pl.DataFrame, str, Record]:
@@ -40,6 +42,8 @@ def viewed_spots(viewing: Viewing, logged: Logged, request: Request) -> tuple[pl
     _refuse_unmatched(spots := spots.filter(inside), aired, sessions, logged)
     extra = _last_unit(sessions)
     seen = watching.as_table(joined := _join(sessions, spots, extra))
+    if not len(joined):
+        raise InputError(f"No spot of {listing.name} aired during a session in {watching.name}. Check their times.")
     names = request.media.names
     entries = pl.DataFrame([seen.identifiers("person", required=True)]).with_columns(
         medium=pl.lit(viewing.medium or ("tv" if "tv" in names else names[0])),
@@ -136,10 +140,37 @@ def _refuse_unmatched(spots: pl.DataFrame, aired: Timed, sessions: Timed, logged
             f"from {days}. Add those days' sessions, or give --start and --end. If the spots should count as unseen"
         )
         logged.refuse_unless("unwatched", problem)
+    elif len(unseen := _in_gaps(spots, sessions)):
+        problem = (
+            f"{listing} has {len(unseen):,} spots on {listed(unseen['date'].unique().sort(), 5)}, when {watched} "
+            f"has no viewing of {listed(unseen['name'].unique().sort(), 5)}, though it has on other days. Add "
+            "those days' sessions. If the spots should count as unseen"
+        )
+        logged.refuse_unless("unwatched", problem)
     # A few may share a minute, at both ends of one break.
     if (repeated := spots.drop("name").is_duplicated().sum()) > len(spots) / 2:
         problem = f"{repeated:,} spots of {listing} repeat another's campaign, channel and time. Give each once."
         logged.refuse_unless("repeats", f"{problem} If each is an airing of its own")
+
+
+def _in_gaps(spots: pl.DataFrame, sessions: Timed) -> pl.DataFrame:
+    """The spots in a whole day without a session, on a channel that is too busy for that to be chance, or on all."""
+    days = sessions.days.drop_nulls()
+    start, end = sessions.span
+    first, last, time = pl.col("first"), pl.col("last"), pl.col("time")
+    together = days.group_by(first // DAY).agg(pl.col("rows").sum(), last.max(), earliest=first.min())
+    together = together.select(channel=pl.lit(""), first="earliest", last="last", rows="rows")
+    days = pl.concat([days, together]).filter(pl.col("rows").median().over("channel") >= _BUSY)
+    edges = days.select("channel").unique().with_columns(first=end, last=end)
+    days = pl.concat([days.drop("rows"), edges], how="vertical_relaxed").sort("first")
+    gaps = days.select("channel", "first", last=last.cum_max().shift(fill_value=start).over("channel"))
+    gaps = gaps.filter(first - last >= _SHORTEST_GAP).sort("first")
+    spots = spots.with_row_index("row")
+    either = pl.concat([spots, spots.with_columns(channel=pl.lit(""))]).sort("time")
+    found = either.join_asof(
+        gaps, left_on="time", right_on="first", by="channel", strategy="forward", check_sortedness=False
+    )
+    return found.filter(time > last + _LONG_SESSION, time < first).unique("row")
 
 
 def _last_unit(sessions: Timed) -> int:
