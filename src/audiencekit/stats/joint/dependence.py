@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audiencekit.stats.arrays import FloatArray
+from audiencekit.stats.arrays import FloatArray, Singles
 from audiencekit.stats.joint.clusters import Scores, design_effects
 from audiencekit.stats.joint.design import Block, CellDesign, Kind
 from audiencekit.stats.joint.experience import Inform
 from audiencekit.stats.joint.gaussian import times
 from audiencekit.stats.joint.mode import find_mode
-from audiencekit.stats.joint.posterior import Posterior, Singles
+from audiencekit.stats.joint.posterior import Posterior
 from audiencekit.stats.joint.prior import Belief, ScalePrior, pooled_beliefs, scale_prior
 from audiencekit.stats.joint.settling import Stage, settle
 from audiencekit.stats.joint.tables import bits, independent, indicators, logistic, raked, regression, subsets

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audiencekit.stats.arrays import FloatArray, IntArray
-from audiencekit.stats.joint.posterior import Deviations, Singles, single
+from audiencekit.stats.arrays import FloatArray, IntArray, Singles
+from audiencekit.stats.joint.posterior import Deviations, single
 from audiencekit.stats.joint.tables import bits, indicators, moments, regression, subsets, variables_of
 
 CELLS, SHARES = 128, 256  # whose draws are in memory at once

@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray
+from audiencekit.stats.arrays import BoolArray, FloatArray, IntArray, Singles
 from audiencekit.stats.joint.clusters import Scores
 from audiencekit.stats.joint.design import CellDesign, Kind
 from audiencekit.stats.joint.gaussian import covariance_root, times
@@ -15,7 +14,6 @@ from audiencekit.stats.joint.mode import Mode
 from audiencekit.stats.joint.prior import DOUBT, DOUBT_PER_CONSTANT, MOST_DOUBT, Belief
 
 # Draws are in single precision, which halves their cost and is far finer than their own noise.
-Singles = NDArray[np.float32]
 
 # Trust lowers the error on average, but its own intervals miss when an assumption fails by too little to be seen.
 # So most draws take every assumption to fail. The rest keep the estimate inside its interval.

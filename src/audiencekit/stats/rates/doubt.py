@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from audiencekit.stats.arrays import FloatArray, IntArray, ratio
-from audiencekit.stats.rates.mixture import LEAST_RATE, CountSample, Likelihood, Mixture, Singles, standard_order
+from audiencekit.stats.arrays import FloatArray, IntArray, Singles, ratio
+from audiencekit.stats.rates.mixture import LEAST_RATE, CountSample, Likelihood, Mixture, standard_order
 
 RIVALS = 2  # for each class
 RIVAL_SPREAD = 1.2  # in log rates

@@ -3,13 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import gammainc, gammaincinv, gammaln
 
-from audiencekit.stats.arrays import FloatArray, IntArray, ratio, sum_by, unique_rows
-
-Singles = NDArray[np.float32]
+from audiencekit.stats.arrays import FloatArray, IntArray, Singles, ratio, sum_by, unique_rows
 
 CLASSES = 120
 # Far short of convergence, on purpose: the likelihood's maximum has a few sharp classes, and extrapolates worse.
