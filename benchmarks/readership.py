@@ -65,8 +65,8 @@ def _full_size(folder: Path) -> Iterator[Figure]:
     if has_r("lme4"):
         lme4 = _lme4_seconds(folder)
         yield Figure("lme4, one series", lme4, "s")
-        yield Figure("faster than lme4 per series, Python", lme4 * series / python, "x", at_least=10)
-        yield Figure("faster than lme4 per series, the whole command", lme4 * series / command, "x", at_least=10)
+        yield Figure("faster than lme4 per series, Python", lme4 * series / python, "x", at_least=20)
+        yield Figure("faster than lme4 per series, the whole command", lme4 * series / command, "x", at_least=20)
 
 
 def _tenfold(folder: Path) -> Iterator[Figure]:

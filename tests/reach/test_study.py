@@ -79,6 +79,7 @@ def test_every_figure_matches_a_slow_scoring_of_the_same_panels():
 
 def test_households_are_drawn_whole():
     twins = people(1500).select(pl.all().repeat_by(2).explode()).with_columns(home=pl.int_range(3000) // 2)
+    twins = twins.with_row_index("person")
     panel = population_of(twins, household="home").draw(600, 0, np.random.default_rng(0)).panel
     assert np.bincount(panel.household).tolist() == [2] * 300
     assert len(set(zip(panel.household, panel.cell, panel.outcome, strict=True))) == 300

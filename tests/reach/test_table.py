@@ -49,6 +49,7 @@ def test_intervals_do_not_move_the_estimate(fitted):
     assert bare["incremental_low"].is_null().all()
 
 
+WEST = {"region": "west"}
 ORDINARY = {
     "no incremental events": lambda: {"panel": PANEL.with_columns(online=pl.col("online") * (pl.col("tv") > 0))},
     "nobody reached online": lambda: {
@@ -57,7 +58,7 @@ ORDINARY = {
     },
     "everyone reached by TV": lambda: {"panel": PANEL.with_columns(tv=1)},
     "fewer people than folds": lambda: {"panel": PANEL.head(7)},
-    "a level with no panelist": lambda: {"panel": PANEL.filter(pl.col("region") != "west")},
+    "a level with no panelist": lambda: {"panel": PANEL.filter(pl.col("region") != "west"), "unsampled": WEST},
     "one demographic": lambda: {"demographics": "age"},
     "no online panel": lambda: {"online_panel": None},
     "no census": lambda: {"census": None},
@@ -95,11 +96,11 @@ def test_a_weight_of_three_counts_like_three_people():
 
 
 def test_flags_say_where_the_model_speaks_alone():
-    result = fit(PANEL.filter(pl.col("region") != "west"))
+    result = fit(PANEL.filter(pl.col("region") != "west"), unsampled=WEST)
     assert result.table("region")["flag"].to_list() == ["", "", "model only: no panelists"]
     assert result.table(["age", "gender", "region"])["flag"].str.contains("model").any()
     assert 'no panelist has region "west"' in result.record.warnings[0]
-    counted = fit(PANEL.filter(pl.col("region") != "west"), intervals=False)
+    counted = fit(PANEL.filter(pl.col("region") != "west"), unsampled=WEST, intervals=False)
     for table in (counted.frequency("region"), counted.delivery("region")):
         assert set(table.filter(pl.col("flag") != "")["region"]) == {"west"}
 
