@@ -36,10 +36,11 @@ def baselines(survey: Survey, listing: pl.DataFrame) -> tuple[float, float]:
     return ADULTS * (1 - (1 - shares["share"]).product()), ADULTS * (1 - missed)
 
 
-def errors(readers: Readers, seed: int, schedules: int = 20) -> pl.DataFrame:
+def errors(readers: Readers, seed: int, schedules: int = 20, population: int | None = None) -> pl.DataFrame:
     """Each method's relative error, for schedules of 2 to 20 insertions in one to six titles."""
     survey, rng = readers.draw(seed), np.random.default_rng(seed)
-    result = ak.issue_audiences(ak.Waves(survey.waves, ["gender"], codebook=survey.codebook), survey.currency())
+    waves = ak.Waves(survey.waves, ["gender"], codebook=survey.codebook)
+    result = ak.issue_audiences(waves, survey.currency(), population=population)
     rows = []
     for _ in range(schedules):
         schedule = survey.schedule(rng.integers(2, 21), rng.integers(1, readers.titles + 1), rng)
@@ -56,6 +57,7 @@ def errors(readers: Readers, seed: int, schedules: int = 20) -> pl.DataFrame:
                 "women": women["delivered_net"][0] / survey.reach(schedule, survey.gender == "female") - 1,
                 "random duplication": random / truth - 1,
                 "beta-binomial": beta_binomial / truth - 1,
+                "width": (found["delivered_net_high"] - found["delivered_net_low"]) / truth,
                 "covered": found["delivered_net_low"] <= truth <= found["delivered_net_high"],
             }
         )
@@ -63,11 +65,14 @@ def errors(readers: Readers, seed: int, schedules: int = 20) -> pl.DataFrame:
 
 
 def run(folder: Path, data: Path | None) -> Iterator[Figure]:
-    for name, readers in MARKETS.items():
-        found = pl.concat(errors(readers, seed) for seed in range(2))
+    cases = [(name, readers, None) for name, readers in MARKETS.items()]
+    cases += [(f"{name}, population given", MARKETS[name], ADULTS) for name in ("usual", "a keen panel")]
+    for name, readers, population in cases:
+        found = pl.concat(errors(readers, seed, population=population) for seed in range(2))
         for method in ("net", "women", "random duplication", "beta-binomial"):
             yield Figure(f"{name}: {method}, root mean squared error", 100 * (found[method] ** 2).mean() ** 0.5, "%")
         yield Figure(f"{name}: net, bias", 100 * found["net"].mean(), "%")
         yield Figure(f"{name}: net, worst error", 100 * found["net"].abs().max(), "%")
         yield Figure(f"{name}: net, within 5%", 100 * (found["net"].abs() <= 0.05).mean(), "%")
         yield Figure(f"{name}: net, intervals that cover", 100 * found["covered"].mean(), "%")
+        yield Figure(f"{name}: net, intervals' mean width", 100 * found["width"].mean(), "%")

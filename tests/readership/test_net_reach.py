@@ -4,9 +4,10 @@ import itertools
 import numpy as np
 import polars as pl
 import pytest
+from scipy.stats import binom
 
 import audiencekit as ak
-from audiencekit.stats.habits import CHANCES, Spells
+from audiencekit.stats.habits import CHANCES, Spells, class_shares, unseen_growth
 from benchmarks.net_reach import baselines
 from benchmarks.readers import ADULTS, Readers
 
@@ -48,6 +49,32 @@ def test_net_reach_is_near_the_truth_and_beats_the_usual_models(result):
         errors.append(np.array(found) / SURVEY.reach(schedule) - 1)
     ours, random, beta_binomial = np.sqrt(np.mean(np.square(errors), 0))
     assert ours < min(0.05, random, beta_binomial)
+
+
+def test_the_classes_shares_reach_the_likelihood_of_the_true_ones():
+    true = np.array([0.5, 0, 0, 0, 0.4, 0, 0, 0, 0, 0, 0, 0.1, 0])
+    likelihoods = binom.pmf(np.arange(9)[:, None], 8, CHANCES)
+    counts = 40_000 * likelihoods @ true
+    found = class_shares(likelihoods, counts[None], np.full(len(CHANCES), 1 / len(CHANCES)))[0]
+    assert counts @ np.log((likelihoods @ true) / (likelihoods @ found)) < 2
+
+
+def test_doubt_about_unseen_readers_grows_with_the_issues_beyond_those_asked():
+    shares = np.full(len(CHANCES), 1 / len(CHANCES))
+    assert 0 == unseen_growth(shares, 8, 8) < unseen_growth(shares, 8, 20) < unseen_growth(shares, 4, 20)
+
+
+def test_intervals_cover_with_a_keen_panel_and_narrow_once_the_population_is_given():
+    survey = Readers(titles=3, survey_weeks=36, population=60_000, keen=0.3).draw(3)
+    waves, rng = ak.Waves(survey.waves, codebook=survey.codebook), np.random.default_rng(3)
+    currency = survey.currency().filter(pl.col("group").is_null())
+    implied, stated = (ak.issue_audiences(waves, currency, population=people) for people in (None, ADULTS))
+    for insertions in (5, 10, 20):
+        schedule = survey.schedule(insertions, 3, rng)
+        wide, narrow = total(implied, schedule), total(stated, schedule)
+        assert wide["delivered_net_low"] < survey.reach(schedule) < wide["delivered_net_high"]
+        room = [row["delivered_net_high"] / row["delivered_net"] for row in (narrow, wide)]
+        assert room[0] < room[1] < 1.2
 
 
 def test_net_rises_with_each_insertion_by_no_more_than_its_audience(result):

@@ -179,12 +179,13 @@ def contents(path):
 
 def contents_of_part(packed, name, path):
     if name.endswith(".xml"):
-        return packed.read(name).decode()
+        return re.sub(r"\d{4}-\d\d-\d\dT[\d:]+Z", "", packed.read(name).decode())  # without the time of saving
     (inner := path.with_name("inner.xlsx")).write_bytes(packed.read(name))
     return contents(inner)
 
 
-@pytest.mark.parametrize(("suffix", "stored"), [("html", False), ("xlsx", False), ("html", True), ("xlsx", True)])
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize("suffix", ["html", "xlsx", "pptx"])
 def test_no_rival_s_name_or_figure_is_in_a_publisher_s_report(tmp_path, monkeypatch, suffix, stored):
     monkeypatch.chdir(tmp_path)
     launch = READINGS.filter(title="Golf", issue_date=dt.date(2025, 12, 22)).with_columns(title=pl.lit("Newcomer"))
@@ -210,9 +211,9 @@ def test_no_rival_s_name_or_figure_is_in_a_publisher_s_report(tmp_path, monkeypa
     audiences = whole.table().drop_nulls("audience").partition_by("title", as_dict=True)
     shown = {title: np.isin(rows["audience"].round(), numbers.round()).sum() for (title,), rows in audiences.items()}
     assert shown["Golf"] == shown["Boating"] == 0
-    assert shown["Golf World"] or suffix == "html"
-    if suffix == "html":  # which rounds, so it is compared with the report of a market whose rivals are half the size
+    assert shown["Golf World"] or suffix != "xlsx"
+    if suffix != "xlsx":  # which rounds, so it is compared with the report of a market whose rivals are half the size
         halved = whole.table().with_columns(pl.col("^.*audience.*$") / (1 + (pl.col("title") != "Golf World")))
-        for name, table in (("a.html", whole.table()), ("b.html", halved)):
-            ak.save(ak.open_release(table).only("Golf World"), name)
-        assert contents(tmp_path / "a.html") == contents(tmp_path / "b.html")
+        for name, table in (("a", whole.table()), ("b", halved)):
+            ak.save(ak.open_release(table).only("Golf World"), f"{name}.{suffix}")
+        assert contents(tmp_path / f"a.{suffix}") == contents(tmp_path / f"b.{suffix}")

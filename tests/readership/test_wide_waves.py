@@ -142,6 +142,13 @@ def test_columns_that_are_reused_each_week_are_told_apart_by_file(tmp_path):
         readings(folder, ak.draft_codebook(folder / "0.sav"))
 
 
+def test_a_week_still_being_surveyed_is_not_put_down_to_the_first_file(tmp_path):
+    for number, week in enumerate(weeks()):
+        week.write_csv(tmp_path / f"{number}.csv")
+    dropped = ak.issue_audiences(ak.Waves(tmp_path, codebook=BOOK)).record.dropped
+    assert "10 files of waves" in repr(dropped)
+
+
 def test_a_draft_marks_what_it_cannot_know_and_is_refused_until_that_is_checked():
     headings = ["Golf_World_2026-03-05", "Golf: March 2026", "Golf 04/05/2026", "Golf screener", "Do you like Golf?"]
     draft = ak.draft_codebook(pl.DataFrame(dict.fromkeys(headings, 1)), ["Golf", "Golf World"])

@@ -114,7 +114,7 @@ def issue_audiences(
     else:
         given = readings.table() if isinstance(readings, Readings) else readings
         rows, record = read_readings(given, sample_size, notice=attributes is None)
-    rows, fieldwork_record = complete_weeks(rows, record.inputs[0].name)
+    rows, fieldwork_record = complete_weeks(rows, respondents.source if respondents else record.inputs[0].name)
     earlier, earlier_record = (SCHEMA.to_frame(), Record()) if previous is None else read_release(previous)
     earlier = spelt_like(earlier, rows)
     names = lifetimes.new_names(renamed, rows, earlier)

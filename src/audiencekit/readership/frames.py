@@ -34,6 +34,11 @@ def gather(estimates: Sequence[TitleEstimate], cells: Callable[[TitleEstimate], 
     return in_order(named[np.concatenate(series)].hstack(found))
 
 
+def shared_errors(estimate: TitleEstimate) -> Cells:
+    """How much of each measured issue's error its title's other issues have too."""
+    return estimate.measured, {"issue_date": estimate.title.dates, "shared": estimate.best_model.shared}
+
+
 @cache
 def _specimen() -> TitleEstimate:
     """Any title at all, to give a table of no titles its columns."""

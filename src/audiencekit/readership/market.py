@@ -8,7 +8,7 @@ import polars as pl
 from audiencekit.errors import InputError, listed, near_match
 from audiencekit.readership.analyses.sets import competitive_sets, require_rivals
 from audiencekit.readership.discretion import discreet
-from audiencekit.readership.frames import Cells, gather
+from audiencekit.readership.frames import gather, shared_errors
 from audiencekit.readership.inputs.memberships import Members, read_members
 from audiencekit.readership.labels import ISSUE, known_title
 from audiencekit.readership.methods.estimate import TitleEstimate
@@ -43,7 +43,9 @@ class Market:
             set().union(*rivals.values()),
         )
         if rivals:
-            parts = gather([each for each in estimates if each.title.name in competing], _shared, "Fitting titles")
+            parts = gather(
+                [each for each in estimates if each.title.name in competing], shared_errors, "Fitting titles"
+            )
             rows = issues.join(parts, on=ISSUE, how="left", nulls_equal=True)
             competition = competitive_sets(rows.with_columns(pl.col("shared").fill_null(1)), rivals)
         if owners and (unowned := sorted({*titles}.difference(*owners.values()))):
@@ -78,7 +80,3 @@ class Market:
         return discreet(
             record, [*self.shown, *(old for old, new in self.former.items() if new in self.shown)], self.hidden
         )
-
-
-def _shared(estimate: TitleEstimate) -> Cells:
-    return estimate.measured, {"issue_date": estimate.title.dates, "shared": estimate.best_model.shared}

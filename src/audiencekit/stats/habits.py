@@ -14,7 +14,7 @@ from audiencekit.stats.arrays import FloatArray, IntArray
 
 CHANCES = np.array([1e-7, 1e-7, 0.006, 0.02, 0.05, 0.11, 0.2, 0.3, 0.45, 0.6, 0.75, 0.88, 0.98])  # two for "never"
 UNSEEN, NO, YES = range(3)
-ROUNDS = 200  # of EM; what it has not settled by then, the answers hardly tell apart
+ROUNDS = 50  # of three EM steps each; what it has not settled by then, the answers hardly tell apart
 _CLASSES = np.column_stack([1 - CHANCES, CHANCES])  # the time spent out of a spell and in one
 
 
@@ -77,12 +77,35 @@ def _kinds() -> Iterator[Spells]:
 KINDS = tuple(_kinds())  # lengths are in weeks
 
 
+def unseen_growth(shares: FloatArray, asked: float, occasions: int) -> float:
+    """By what part more people would ever say yes, if their number kept growing as it does at `asked` occasions.
+
+    The classes make growth slow down beyond that, but answers about so few occasions cannot show that it does.
+    """
+    if occasions <= asked:
+        return 0.0
+    rates = -np.log1p(-CHANCES)
+    known, modelled = -np.expm1(-np.outer([asked, occasions], rates)) @ shares
+    elasticity = asked * (rates * np.exp(-asked * rates)) @ shares / known
+    return float(max(min(known * (occasions / asked) ** elasticity, 1) / modelled - 1, 0))
+
+
 def class_shares(
     likelihoods: FloatArray, counts: FloatArray, start: FloatArray, prior: FloatArray | float = 0.0
 ) -> FloatArray:
     """Samples × classes, by EM. `counts` is samples × patterns, and `prior` is imagined people in each class."""
-    shares = np.broadcast_to(start, (len(counts), len(CHANCES)))[:, None]
-    for _ in range(ROUNDS):
+
+    def step(shares: FloatArray) -> FloatArray:
         shares = shares * (counts[:, None] / (shares @ likelihoods.mT) @ likelihoods) + (prior + 1e-12)
-        shares /= shares.sum(2, keepdims=True)
-    return shares[:, 0]
+        return np.asarray(shares / shares.sum(2, keepdims=True))
+
+    # Neighbouring classes give much the same answers, so plain EM crawls, and stops too near its start. Each round
+    # leaps along two steps' path (Varadhan and Roland's SQUAREM), in square roots so that shares stay above 0.
+    shares = step(np.broadcast_to(start, (len(counts), len(CHANCES)))[:, None])
+    for turn in range(ROUNDS):
+        before, once, twice = np.sqrt([shares, shares := step(shares), step(shares)])
+        path, bend = once - before, twice - 2 * once + before
+        leap = np.sqrt((path**2).sum(2, keepdims=True) / ((bend**2).sum(2, keepdims=True) + 1e-30))
+        leap = leap.clip(1, 2 + turn**2)
+        shares = step((before + 2 * leap * path + leap**2 * bend) ** 2)
+    return step(step(shares))[:, 0]

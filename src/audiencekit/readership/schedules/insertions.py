@@ -9,7 +9,7 @@ import polars as pl
 
 from audiencekit.errors import InputError, listed, near_match
 from audiencekit.readership.analyses.course import issues_to_come, next_issues
-from audiencekit.readership.frames import Cells, gather
+from audiencekit.readership.frames import Cells, gather, shared_errors
 from audiencekit.readership.labels import ISSUE, SERIES, Group, describe, read_labels, refuse_first, spelt_like
 from audiencekit.readership.methods.estimate import TitleEstimate
 from audiencekit.readership.release.lifetimes import with_names
@@ -92,10 +92,7 @@ def _with_model(rows: pl.DataFrame, estimates: Sequence[TitleEstimate]) -> pl.Da
     def forecasts(estimate: TitleEstimate) -> Cells:
         return issues_to_come(estimate, np.array(ahead.get(estimate.title.name, []), "datetime64[D]"))
 
-    def measured(estimate: TitleEstimate) -> Cells:
-        return estimate.measured, {"issue_date": estimate.title.dates, "shared": estimate.best_model.shared}
-
-    for cells in (measured, forecasts):
+    for cells in (shared_errors, forecasts):
         found = gather(bought, cells, "Fitting titles")
         rows = rows.join(found, on=ISSUE, how="left", nulls_equal=True, maintain_order="left", suffix="_ahead")
     rows = rows.with_columns(shared=pl.coalesce("shared", "shared_ahead", 1), next_issue="latest_average")

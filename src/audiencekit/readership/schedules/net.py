@@ -6,13 +6,14 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from scipy.special import stdtrit
 
 from audiencekit.errors import InputError, listed
 from audiencekit.readership.labels import TOTAL
 from audiencekit.readership.methods.estimate import TitleEstimate
 from audiencekit.readership.waves.duplication import FEWEST_READERS, RESAMPLES, Duplication, Habits
 from audiencekit.stats.arrays import NORMAL_95, BoolArray, FloatArray, IntArray, ratio
-from audiencekit.stats.habits import CHANCES, Spells
+from audiencekit.stats.habits import CHANCES, Spells, unseen_growth
 from audiencekit.stats.intervals import Interval
 from audiencekit.tables.grids import BLANK
 
@@ -22,6 +23,8 @@ GROSS_ONLY = (
 )
 NET = "Gross audiences count a reader once for each insertion, and net reach counts a reader once."
 MOST_SHARE = 0.95  # of the population, that an audience may be
+MOST_OVERSTATED = 1.5  # a web panel's reading over the population's, which an implied population hides
+_FEW_RESAMPLES = float(stdtrit(RESAMPLES, 0.975)) / NORMAL_95
 _STEP = 0.01  # by which audiences are cut to find how reach moves with them
 
 
@@ -33,6 +36,7 @@ class _Bought:
     cell: IntArray  # of each member of the group
     shares: FloatArray  # of the group in each class
     kept: float  # the share of the survey's readers whom the currency bears out
+    moved: float  # how far the survey's reading is from the currency's, on the log scale
     audiences: FloatArray  # as shares of the group
     weeks: FloatArray
     insertions: IntArray
@@ -108,25 +112,35 @@ class Net:
         reach = reached @ weights
         slope = (reach - lower @ weights) / _STEP
 
-        # Resampling a title's habits moves its own reach, and the schedule's in proportion.
+        # Resampling a title's habits moves its own reach, and the schedule's in proportion. The moves are
+        # summed before they are squared, since what the model assumes of one title it assumes of all.
         gross = np.zeros(len(weights))
-        variance, total = np.zeros(most), np.zeros(most)
+        moves, total, unseen = np.zeros((RESAMPLES, most)), np.zeros(most), np.zeros(most)
         for title in bought:
             own, *others = (
                 1 - title.counts(most, other=other)[:, 0].cumsum()
                 for other in [(title.habits.spells, 0 * CHANCES), *title.habits.resampled]
             )
-            variance += ((np.array(others) - own) ** 2).sum(0) / RESAMPLES
+            moves += np.array(others) - own
             total += own
+            unseen += own * unseen_growth(title.shares, title.habits.covers, len(title.weeks))
             gross += 1 - title.each(1)[0]
-        variance *= (reach / np.maximum(total, reach + 1e-12)) ** 2
+        part = reach / np.maximum(total, reach + 1e-12)
+        variance = (moves**2).mean(0) * (_FEW_RESAMPLES * part) ** 2
         # Which titles the same people read is known only from these respondents.
         between = reached - ratio(reach, gross @ weights)[:, None] * gross
         variance += between**2 @ weights / size * (len(bought) > 1)
+        # Either readers or keenness may be all of the gap to the currency, and the estimate lies halfway.
         sizes = [title.audiences.sum() for title in bought]
-        doubt = (reach - slope) * np.average([np.log(title.kept) for title in bought], weights=sizes)
-        variance += (doubt / NORMAL_95) ** 2
+        doubt = (reach - slope) * np.average([title.moved for title in bought], weights=sizes) / 2
+        variance += doubt**2
         below, above = (np.hypot(slope * side, NORMAL_95 * np.sqrt(variance)) for side in spread)
+        # Light readers whom the covers missed can only add to reach, but may move a higher frequency either way.
+        below, above = np.hypot(below, part * unseen * (np.arange(most) > 0)), above + part * unseen
+        if not self.stated:
+            # Among more people, the same audiences overlap less.
+            more = (reach - slope) * np.log(MOST_OVERSTATED)
+            below, above = np.hypot(below, more.clip(max=0)), np.hypot(above, more.clip(min=0))
         return Interval(reach, reach - below, reach + above).clipped(0, 1).scaled(people), people
 
     def _bought(self, rows: pl.DataFrame, members: BoolArray, weights: FloatArray, people: float) -> Iterator[_Bought]:
@@ -138,10 +152,13 @@ class Net:
             shares = np.bincount(cell, weights, len(habits.classes)) @ habits.classes
             usual = self._usual[title, rows["breakdown"][0], rows["group"][0]] / people
             # Where the survey finds more reading than the currency, it may have too many readers or too keen ones.
-            kept = float(np.clip(np.sqrt(usual / (shares @ CHANCES)), min(4 * usual, 1) or 1, 1))
+            level = float(usual / (shares @ CHANCES)) or 1
+            kept = float(np.clip(np.sqrt(level), min(4 * usual, 1) or 1, 1))
             weeks = own["issue_date"].cast(pl.Int64).to_numpy() / 7
             audiences = own["people"].to_numpy() / people
-            yield _Bought(habits, cell, shares, kept, audiences, weeks, own["insertions"].to_numpy())
+            yield _Bought(
+                habits, cell, shares, kept, abs(np.log(level)), audiences, weeks, own["insertions"].to_numpy()
+            )
 
     def notes(self, rows: pl.DataFrame) -> list[str]:
         """What a reader must know of the net reach of these insertions."""

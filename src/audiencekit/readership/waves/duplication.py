@@ -12,6 +12,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from audiencekit.readership.waves.respondents import Answers, Grid, Respondents
 from audiencekit.stats import habits
@@ -27,6 +28,7 @@ MOST_STRATA, STRATUM_READERS = 6, 150
 BORROWED = 20  # imagined people in each stratum, with the whole title's habits
 RESAMPLES = 12
 SCREEN_WEEKS = 26
+FALSE_PASS = 1  # the class of non-readers who pass the screen
 LOYAL = 0.5  # of issues read
 
 
@@ -38,6 +40,7 @@ class Habits:
     cell: NDArray[np.int32]
     classes: FloatArray  # cells × classes
     longest_gap: int  # in days, between two covers that someone was asked
+    covers: float  # how many one person was asked, with a young cover counting in part
     screens: Grid
     resampled: list[tuple[Spells, FloatArray]]  # each with what it adds to the classes' shares, for each reader
 
@@ -125,7 +128,9 @@ class Duplication:
         own = class_shares(likelihoods[:-1], people[:, :-1], shares, BORROWED * shares / shares[1:].sum())
         classes = own[:, None] * likelihoods
         classes /= classes.sum(2, keepdims=True)
-        return Habits(spells, cell.astype(np.int32), classes.reshape(-1, len(CHANCES)), longest, screens, resampled)
+        covers = max(float(np.average((patterns != habits.UNSEEN) @ seen[:, 0], weights=counts)), 1)
+        classes = classes.reshape(-1, len(CHANCES))
+        return Habits(spells, cell.astype(np.int32), classes, longest, covers, screens, resampled)
 
     def _by_age(self, answers: Answers, final_week: int) -> tuple[IntArray, int]:
         """Those who passed the screen × weeks since publication, and the longest gap between one person's covers."""
@@ -183,7 +188,7 @@ class _Questions:
         both = np.full((2, len(ages)), habits.NO)
         both[0, -1], part = habits.UNSEEN, len(ages) - issues
         none = np.array([[part, 1 - part]]) @ spells.likelihoods(both, ages, seen)
-        none[0, 1] = 0
+        none[0, FALSE_PASS] = 0
         none *= self.failed > 0
         found = spells.likelihoods(self.patterns, self.ages, self.seen)
         silent = (self.patterns != habits.YES).all(1)
@@ -198,22 +203,23 @@ def _fitted(asked: _Questions, rng: np.random.Generator) -> tuple[Spells, FloatA
         kept = rng.random(len(chance)) < chance
         asked = replace(asked, patterns=asked.patterns[kept], counts=(asked.counts / chance)[kept])
     likelihoods, counts = np.array([asked.likelihoods(kind) for kind in KINDS]), np.append(asked.counts, asked.failed)
-    shares = class_shares(likelihoods, np.tile(counts, (len(KINDS), 1)), asked.start)
+    # A few covers hardly tell a light reader from a false pass of the screen, so each kind is also tried without any.
+    truthful = likelihoods.copy()
+    truthful[..., FALSE_PASS] *= asked.failed == 0
+    likelihoods, kinds = np.vstack([truthful, likelihoods]), KINDS * 2
+    shares = class_shares(likelihoods, np.tile(counts, (len(kinds), 1)), asked.start)
     logs = np.log(likelihoods @ shares[..., None])[..., 0]
-    # Spells must earn their two parameters. Where the answers cannot tell, habits are taken to last.
-    cost = 2.0 * np.array([kind.strength > 0 for kind in KINDS])
-    best = int((logs @ counts - cost).argmax())
+    # Each parameter must earn its place: two for spells, and one for false passes.
+    cost = np.array([2.0 * (kind.strength > 0) + (place >= len(KINDS)) for place, kind in enumerate(kinds)])
+    support = softmax(logs @ counts - cost).reshape(2, -1)
+    best = int(support.sum(0).argmax())
+    usual = np.average(shares[best :: len(KINDS)], 0, support[:, best])
+    # Resamples pay no such cost and start apart, so that they differ in whatever the answers leave open.
     redrawn = rng.gamma(counts, size=(RESAMPLES, len(counts)))
-    chosen = (redrawn @ logs.T - cost + rng.gumbel(size=(RESAMPLES, len(KINDS)))).argmax(1)
-    others = class_shares(likelihoods[chosen], redrawn, asked.start)
-    return (
-        KINDS[best],
-        shares[best],
-        [
-            (KINDS[kind], (own - shares[best]) / shares[best, 2:].sum())
-            for kind, own in zip(chosen, others, strict=True)
-        ],
-    )
+    chosen = (redrawn @ logs.T + rng.gumbel(size=(RESAMPLES, len(kinds)))).argmax(1)
+    others = class_shares(likelihoods[chosen], redrawn, asked.start * rng.exponential(size=(RESAMPLES, len(CHANCES))))
+    moves = (others - usual) / usual[2:].sum()
+    return KINDS[best], usual, [(kinds[kind], move) for kind, move in zip(chosen, moves, strict=True)]
 
 
 def _strata(leaning: NDArray[np.float32], passed: IntArray) -> IntArray:
