@@ -17,8 +17,8 @@ from audiencekit.stats.staggered.linear import Layout, Posterior, Solution
 from audiencekit.stats.staggered.proportions import Panel, Working
 
 # A fixed number of rounds, so that no series' answer depends on how fast another one settles.
-# Deviations are small and settle sooner, so they are fitted in every other one.
-ROUNDS = 5
+# Deviations are small and settle sooner, so they sit out the last but one.
+ROUNDS = 4
 MEAN_KNOTS, DEVIATION_KNOTS = 40, 8
 DEVIATION_SIZE, DEVIATION_PARTS = 0.5, ("trend", "wander", "wave")
 
@@ -26,6 +26,7 @@ DEVIATION_SIZE, DEVIATION_PARTS = 0.5, ("trend", "wander", "wave")
 @dataclass(frozen=True)
 class Families:
     family: IntArray  # of each series
+    membership: FloatArray  # families × series
     share: FloatArray  # of its family's information
     members: IntArray  # the series that have company, and so a deviation
     scale: FloatArray  # of each deviation, in standard deviations of a member's own effect
@@ -36,10 +37,11 @@ class Families:
         share = ratio(information, np.bincount(family, information)[family])
         members = np.flatnonzero(np.bincount(family, information > 0)[family] > 1)
         scale = np.sqrt(np.maximum(1 - 2 * share + np.bincount(family, share**2)[family], 0))
-        return cls(family, share, members, scale[members])
+        return cls(family, np.eye(len(families))[:, family], share, members, scale[members])
 
     def total(self, values: FloatArray) -> FloatArray:
-        return np.add.reduceat(values, np.flatnonzero(np.diff(self.family, prepend=-1)))
+        sums: FloatArray = self.membership @ values.reshape(len(values), -1)
+        return sums.reshape(len(sums), *values.shape[1:])
 
     def mean(self, values: FloatArray) -> FloatArray:
         return self.total((values.T * self.share).T)
@@ -107,7 +109,7 @@ def fit(
     effects, deviations = working.first_level, np.zeros_like(usual)
     for left in reversed(range(ROUNDS)):
         response, weight = working.linearised(effects)
-        if deviation and left % 2 == 0:
+        if deviation and left != 1:
             residual, precision = _against_rest(families, response - deviations, weight)
             scaled = ratio(deviations[members], families.scale[:, None, None]) + residual
             deviations = families.deviations(deviation.fit(scaled, precision, learn=left > 0))
