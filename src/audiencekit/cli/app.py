@@ -84,7 +84,7 @@ def _paths(value: object) -> Iterator[Path]:
 
 def run_process() -> None:
     # Most objects belong to libraries and last to the end, so searching them for garbage is a fifth of a short run.
-    gc.set_threshold(50_000)
+    gc.set_threshold(250_000)
     # Our matrices are too small to gain from these threads, which spin while NumPy and SciPy load.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     main()
