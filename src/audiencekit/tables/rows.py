@@ -128,17 +128,17 @@ def _is_average(cells: list[str], above: pl.DataFrame) -> bool:
 
 
 def without_footer(frame: pl.DataFrame, source: str) -> tuple[pl.DataFrame, tuple[Dropped, ...]]:
-    values = pl.DataFrame([column for column in frame if column.name != LINE])  # quicker than `drop`, if wide
+    values = pl.DataFrame([column for column in frame.get_columns() if column.name != LINE])  # quicker than `drop`
     rows, dropped = len(values), []
     while rows > max(1, len(values) - _MOST_FOOTER_ROWS):
-        cells = [as_text(value) for value in values.row(rows - 1)]
+        cells, above = [as_text(value) for value in values.row(rows - 1)], values.head(rows - 1)
         if not any(cells):
             break
         if is_note(cells):
             dropped.append(Dropped(source, 1, f'a note below the table ("{cells[0][:100]}")'))
-        elif _is_total(cells, values.head(rows - 1)):
+        elif _is_total(cells, above):
             dropped.append(Dropped(source, 1, "a row of totals below the table"))
-        elif _is_average(cells, values.head(rows - 1)):
+        elif _is_average(cells, above):
             dropped.append(Dropped(source, 1, "a row of averages below the table"))
         else:
             break

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,11 +35,11 @@ class Groups:
     def __len__(self) -> int:
         return int(self.group[-1]) + 1
 
-    @property
+    @cached_property
     def population(self) -> FloatArray:
         return sum_by(self.group, self.people, len(self))
 
-    @property
+    @cached_property
     def weights(self) -> FloatArray:
         """Each pair's share of its group."""
         return self.people / self.population[self.group]
