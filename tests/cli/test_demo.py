@@ -7,6 +7,7 @@ import pytest
 from audiencekit.cli import main
 from audiencekit.cli.demo import run_demo
 from audiencekit.demo.campaigns import campaign_files
+from audiencekit.reach.paper.methods import TreeMethod
 
 # Table 2.1 of Chen et al., in percent: online, TV and incremental reach in the panel, online reach in the online panel.
 TABLE_2_1 = {
@@ -32,7 +33,8 @@ def test_the_synthetic_panels_have_the_papers_sizes_and_reach():
     assert panel.select(pl.col("person").str.starts_with("synthetic").all()).item()
 
 
-def test_the_demo_writes_its_reports_and_prints_commands_that_repeat_it(tmp_path, capsys):
+def test_the_demo_writes_its_reports_and_prints_commands_that_repeat_it(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(TreeMethod, "estimate", lambda *_, **__: pytest.fail("A first demo would have to compile."))
     main(["demo", str(tmp_path / "my demo")])
     printed, notes = capsys.readouterr()
     assert notes.count("Adjusted: Weights in panel.csv") == notes.count("Adjusted: Groups were raked") == 1
