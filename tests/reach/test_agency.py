@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from pptx import Presentation
 
 import audiencekit as ak
 from audiencekit.cli import main
@@ -167,3 +168,36 @@ def test_a_medium_with_official_impressions_can_be_dropped():
 def test_a_target_may_use_any_files_word_for_a_sex():
     found = fit()
     assert_frame_equal(found.table(targets="women: sex=female"), found.table(targets="women: gender=F"))
+
+
+def deck(result, path, **options):
+    ak.save(result, path / "deck.pptx", **options)
+    return list(Presentation(path / "deck.pptx").slides)
+
+
+def test_a_best_split_names_its_audience_and_has_one_interval(tmp_path):
+    found = fit(spend={"tv": 9e5, "YouTube": 1e5, "Meta": 1e5})
+    slides = deck(found.with_scenarios([found.best_split()]), tmp_path, targets=["women: gender=F"])
+    titles = [slide.shapes.title.text for slide in slides]
+    assert "net reach among the whole population" in next(title for title in titles if "best split of" in title)
+    assert "interval" not in next(title for title in titles if "would take net reach" in title)
+
+
+def test_each_campaigns_frequency_chart_is_of_the_audience_in_its_title(tmp_path):
+    log = pl.concat(LOG.with_columns(campaign=pl.lit(name)) for name in ("tea", "cars"))
+    campaigns = ak.campaign_reach(ak.Logged(ROSTER, log), **OPTIONS)
+    shapes = (shape for slide in deck(campaigns, tmp_path, targets=["women: gender=F"]) for shape in slide.shapes)
+    charts = {shape.chart.chart_title.text_frame.text: shape.chart for shape in shapes if shape.has_chart}
+    expected = campaigns["tea"].frequency(targets="gender=F").filter(medium="Meta")["net"][:3]
+    assert charts["Reach by frequency: women"].plots[0].series[0].values[:3] == pytest.approx(expected.to_list())
+    assert list(overlap := charts["Overlap: women"].plots[0].series[0].values) == sorted(overlap, reverse=True)
+
+
+@pytest.mark.parametrize(
+    ("bands", "whom"),
+    [("25-34,35-54", "people aged 25 to 54"), ("35-54,55+", "people aged 35 and over"), ("18-34,35+", "the whole")],
+)
+def test_some_ages_do_not_pass_for_the_whole_population(bands, whom):
+    panel = PANEL.with_columns(age=18 + row % 65)
+    found = fit(panel, demographics="age", census=None, bands={"age": bands.split(",")}, intervals=False)
+    assert f"% of {whom}" in str(found)

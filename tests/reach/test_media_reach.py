@@ -143,7 +143,7 @@ def test_many_campaigns_are_each_their_own_fit_with_their_own_figures(tmp_path):
     assert "Incremental reach by campaign" in (tmp_path / "many.html").read_text("utf-8")
 
 
-@pytest.mark.parametrize(("count", "chart"), [(1, "Net reach by band"), (3, "not to scale"), (5, "19 others")])
+@pytest.mark.parametrize(("count", "chart"), [(1, "Net reach by band"), (3, "Not to scale"), (5, "19 others")])
 def test_reports_show_the_figures_and_keep_names_as_text(count, chart, tmp_path):
     media = NAMES[:count]
     fit = ak.media_reach(people(900, media), people(900, media[:1], 1), media=media, spend={media[0]: 5}, **OPTIONS)

@@ -1,3 +1,4 @@
+import datetime as dt
 import io
 import itertools
 import zipfile
@@ -5,7 +6,7 @@ import zipfile
 import openpyxl
 import polars as pl
 import pytest
-from panels import PANEL, fit
+from panels import FIRST_DAY, PANEL, fit, log_of, roster_of
 from PIL import Image
 from pptx import Presentation
 from shown_figures import assert_shows
@@ -89,6 +90,12 @@ def test_the_first_target_leads_and_everyone_keeps_its_breakdown(saved, logged):
     net = charts(slides, "Reach by frequency: young")[0].series[0]
     assert net.values == pytest.approx(logged.frequency(**young)["net"].to_list())
     assert_shows(column(slides, "By region: the figures", "Incremental"), logged.table("region"), "incremental")
+
+
+def test_a_campaign_that_is_still_building_says_so(saved):
+    early = fit(ak.Logged(roster_of(PANEL), log_of(PANEL)), None, window=(None, FIRST_DAY + dt.timedelta(13)))
+    first, last = early.build_up()["net"]
+    assert f"The campaign was still building in its last week, from {first:.1%} to {last:.1%}" in titles(saved(early))
 
 
 def test_only_a_failed_check_that_the_method_relies_on_is_put_to_the_client(saved):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from audiencekit.display.charts import BLUE, INK, Bars, Chart, Lines, Ranges, Series, Simplex
+from audiencekit.display.charts import BLUE, INK, Bars, Chart, Lines, Ranges, Series, Simplex, Venn
 from audiencekit.display.styles import printable, share_decimals
 
 MOST_MARKERS = 20  # on a line, which with more has neither markers nor intervals
@@ -69,6 +69,11 @@ def native(chart: Chart) -> Native:
     if isinstance(chart, Simplex):
         weights = [1 - sum(chart.chosen), *chart.chosen]
         chart = Bars(chart.title, chart.corners, [Series("Weight", weights, BLUE)], "The weights chosen")
+    if isinstance(chart, Venn):
+        values = chart.series[0].values
+        order = sorted(range(len(values)), key=lambda place: -(values[place] or 0))
+        ranked = replace(chart.series[0], values=[values[place] for place in order])
+        chart = Bars(chart.title, [chart.places[k] for k in order], [ranked], "Share reached by these and no others")
     series = [_finite(each) for each in chart.series]
     series = [_as_lengths(each) for each in series if any(value is not None for value in each.values)] or series[:1]
     places = [printable(place) if isinstance(place, str) else place for place in chart.places]

@@ -13,7 +13,7 @@ TV, ONLINE = range(2)
 # A panelist's outcome is tv + 2 × online.
 NEITHER, TV_ONLY, INCREMENTAL, BOTH = range(4)
 # In the online panel the outcome is online alone.
-MISSED, REACHED = range(2)
+REACHED = 1
 
 FIGURES = {
     "incremental": Figure("incremental", ONLINE),

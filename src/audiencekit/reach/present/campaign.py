@@ -49,7 +49,7 @@ class OneFit(ReachPresenter[F]):
         return [*said, *findings.caution(flag), *self.doubts()]
 
     def audience(self) -> str:
-        return self.target or "the whole population"
+        return self.target or findings.everyone(self.fit)
 
     def dated(self, finding: str) -> Finding:
         return Finding(f"{finding}, from {self.period()}." if self.period() else f"{finding}.")
@@ -111,7 +111,8 @@ class OneCampaign(OneFit[ReachFit]):
                 f" Of the {in_points(row, 'online')}% reached online, {row['share_of_online']:.0%} were missed by TV."
             )
         text += f" The panel has {row['panelists']:,} {'such ' * bool(self.target)}people."
-        text += f" Among the whole population, online added {in_points(self.everyone)} points." * bool(self.target)
+        if self.target:
+            text += f" Among {findings.everyone(self.fit)}, online added {in_points(self.everyone)} points."
         return [self.dated(finding), Text(text), *self.cautions(row["flag"])]
 
     def spread(self, rows: pl.DataFrame, labels: list[str]) -> list[Block]:

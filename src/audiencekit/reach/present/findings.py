@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from audiencekit.reach.results.fit import Fit
 
 EFFECTIVE_FREQUENCY = 3
+YOUNGEST_BAND, OLDEST_BAND = 21, 74  # ages between which a population has all the adults
 MOST_OF_REACH = 0.9
 _ON_TV = "incremental on tv"
 
@@ -29,6 +30,20 @@ def among(audience: str, finding: str) -> str:
     """Only the report's own first word loses its capital, never a medium's name."""
     is_own = finding.partition(" ")[0] in ("A", "An", "Each", "The", "Online", "No")
     return f"Among {audience}, {finding[0].lower() if is_own else finding[0]}{finding[1:]}" if audience else finding
+
+
+def everyone(fit: "Fit") -> str:
+    """All whom the figures are about, who must not pass for all adults if they are only some ages."""
+    from audiencekit.reach.inputs.demographics.labels import has_bands, is_age, spans
+
+    for each in fit.campaign.data.cells.demographics:
+        if is_age(each.name) and has_bands(each.levels):
+            first, last = (found := spans(each.levels)).min(), found.max() - 1
+            if last < OLDEST_BAND:
+                return f"people aged {max(first, 0):g} to {last:g}"
+            if first > YOUNGEST_BAND:
+                return f"people aged {first:g} and over"
+    return "the whole population"
 
 
 def caution(flag: str) -> list[Block]:
@@ -85,6 +100,8 @@ def build_up(fit: "Fit", table: Table) -> str:
     if not (final := rows[-1]["share"]):
         return ""
     week = next(row["week_ending"] for row in rows if row["share"] >= MOST_OF_REACH * final)
+    if len(rows) > 1 and week == rows[-1]["week_ending"]:
+        return f"{whose} was still building in its last week, from {points(rows[-2]['share'])}% to {points(final)}%."
     return f"{whose} had built {MOST_OF_REACH:.0%} of its final reach by the week ending {day(week)}."
 
 

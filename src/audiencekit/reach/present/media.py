@@ -78,7 +78,8 @@ class OneInMedia(OneFit[MediaReach]):
             added[0] += " points"
             text += f" Then {with_and(added)}."
         text += f" The panel has {whole['panelists']:,} {'such ' * bool(self.target)}people."
-        text += f" Of the whole population, the campaign reached {points(self.overall)}%." * bool(self.target)
+        if self.target:
+            text += f" Of {findings.everyone(self.fit)}, the campaign reached {points(self.overall)}%."
         return [self.dated(finding), Text(text), *self.cautions(first["flag"])]
 
     def spread(self, rows: pl.DataFrame, labels: list[str]) -> list[Block]:

@@ -78,7 +78,7 @@ def overlap(fit: "Fit", targets: "Targets | None" = None) -> Chart:
         shares, names = dict(table.select("media", "share").iter_rows()), fit.combinations()
         series, circles = Series("", [shares[name] for name in names], ink.BLUE), map(own_title, fit.media)
         places = list(map(combination_title, names))
-        return Venn("Overlap (not to scale)", places, [series], circles=list(zip(circles, COLOURS, strict=False)))
+        return Venn("Overlap", places, [series], circles=list(zip(circles, COLOURS, strict=False)))
     places, values = list(map(combination_title, table["media"])), table["share"].to_list()
     if len(places) > MOST_COMBINATIONS + 1:
         places = [*places[:MOST_COMBINATIONS], f"{len(places) - MOST_COMBINATIONS:,} others"]

@@ -13,10 +13,9 @@ from audiencekit.reach.present import media_charts
 from audiencekit.reach.present.evidence import verdicts
 from audiencekit.reach.present.table import ReachTable
 from audiencekit.reach.present.tables import TABLES
-from audiencekit.reach.present.wording import CAMPAIGN, column, own_title, sentence
+from audiencekit.reach.present.wording import CAMPAIGN, MEDIUM, column, own_title, sentence
 from audiencekit.reach.results.fit import Fit
 
-MEDIUM = column("medium", words=own_title)
 MOST_UNFOLDED = 16  # rows under a chart
 MOST_PAIRS_IN_WORDS = 3
 _PAIRS = "Odds ratios among similar people, with other media held fixed. Above 1, a pair overlaps more than by chance."

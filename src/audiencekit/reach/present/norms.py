@@ -4,8 +4,8 @@ from audiencekit.display.blocks import Block, Finding, Table, Text, Vocabulary
 from audiencekit.display.styles import Style, counted
 from audiencekit.errors import listed
 from audiencekit.reach.norms.norms import Norms
-from audiencekit.reach.present.wording import own_title, sentence
-from audiencekit.reach.present.yardstick import MEDIUM, NET_OF_ERROR, QUARTILES, each_figure
+from audiencekit.reach.present.wording import MEDIUM, own_title, sentence
+from audiencekit.reach.present.yardstick import NET_OF_ERROR, QUARTILES, each_figure
 from audiencekit.report.result import Presenter
 from audiencekit.report.view import NamedTable, by_name
 

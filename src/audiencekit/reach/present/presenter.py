@@ -126,19 +126,22 @@ class ReachPresenter(Presenter[R, ReachTable]):
         columns = [each for each in shown.columns if each.name != "target"]
         return replace(shown, frame=shown.frame.drop("target"), columns=columns)
 
+    def leading_audience(self, table: ReachTable) -> tuple[str, Table, list[Block]]:
+        """The bought target's name, if the table can be about it, and the table and its charts for that audience."""
+        target = self.target if "targets" in table.takes and not table.costly else ""
+        lead = self.headline(table) if target else self.grouped(table)
+        drawn = [
+            replace(each, title=f"{each.title}: {target}") if target and isinstance(each, Chart) else each
+            for each in table.charts(self.result, lead.frame, self.view)
+        ]
+        return target, lead, drawn
+
     def section(self, table: ReachTable, *, charts: bool = False) -> Section:
         """With `charts` it is for a report: the headline's audience, then the others and any breakdowns asked of it."""
         blocks: list[Block] = [Text(text) for text in (table.introduction, *self.notes(table)) if text]
         if charts and "page" in table.places:
-            target = self.target if "targets" in table.takes and not table.costly else ""
-            lead = self.headline(table) if target else self.grouped(table)
-            drawn = list(table.charts(self.result, lead.frame, self.view))
+            target, lead, drawn = self.leading_audience(table)
             found = [Finding(among(target, text)) for text in [table.finding(self.result, lead)] if text]
-            if target:
-                drawn = [
-                    replace(each, title=f"{each.title}: {target}") if isinstance(each, Chart) else each
-                    for each in drawn
-                ]
             blocks = [*found, *blocks, *drawn, *self.show(table, lead)]
             for each in [EVERYONE] * bool(target) + asked_groupings(self.view) if "breakdowns" in table.takes else ():
                 is_lead = bool(target) and not each.by and each.targets and len(self.fit.groups(*each)) == 1

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from audiencekit.display.blocks import Block, Finding, Table, Text, Vocabulary
 from audiencekit.display.charts import INK, Chart, Lines, Series
 from audiencekit.display.styles import ENDS, Style, in_words, share_decimals
+from audiencekit.reach.present.findings import everyone
 from audiencekit.reach.present.media_charts import COLOURS
 from audiencekit.reach.present.table import GROUPED, ReachTable
 from audiencekit.reach.present.wording import column, figure_title, own_title, sentence
@@ -75,13 +76,13 @@ def curve_charts(fit: "Fit", frame: "pl.DataFrame") -> Iterator[Chart]:
         yield Lines(title, (rows[axis] / unit).to_list(), series, f"Spend{words}" if axis == "spend" else "GRPs")
 
 
-def split_blocks(best: "BestSplit[Fit]", currency: str = "") -> list[Block]:
+def split_blocks(best: "BestSplit[Fit]", currency: str = "", caption: str = "") -> list[Block]:
     def money(amount: float) -> str:
         return currency + in_words(amount, 3)
 
     decimals = share_decimals([max(abs(best.gain), 0.001)])
     what = "net reach" + (f" at {best.at_least}+" if best.at_least > 1 else "")
-    what += f' in "{best.target}"' if best.target else ""
+    what += f" among {best.target or everyone(best.what_if)}"
     gain = f"{100 * best.gain:z.{decimals}f} points"
     if best.gain_low is not None and best.gain_high is not None:
         gain += f", 95% interval {100 * best.gain_low:z.{decimals}f} to {100 * best.gain_high:z.{decimals}f}"
@@ -102,7 +103,7 @@ def split_blocks(best: "BestSplit[Fit]", currency: str = "") -> list[Block]:
         said.insert(0, f"The least spend for {best.wanted:.1%} {what} is {budget}{span}.")
     spent = money(sum(best.actual_spend.values()))
     said.append(f"It would reach {best.reach:.1%}, where the actual {spent} reached {best.actual_reach:.1%}.")
-    table = Table(best.table(), [MEDIUM, *COLUMNS.each("actual_spend spend factor share")], currency=currency)
+    table = Table(best.table(), [MEDIUM, *COLUMNS.each("actual_spend spend factor share")], caption, currency=currency)
     return [Finding(said[0]), Text(" ".join([*said[1:], *best.notes])), table]
 
 
@@ -128,8 +129,9 @@ def _splits(fit: "Fit") -> "dict[str, BestSplit[Fit]]":
 
 
 def _shown_splits(fit: "Fit", table: Table) -> Iterator[Block]:
-    for best in _splits(fit).values():
-        yield from split_blocks(best, table.currency)
+    for name, best in (splits := _splits(fit)).items():
+        caption = f"{name}, for {best.target or everyone(fit)}." if len(splits) > 1 else ""
+        yield from split_blocks(best, table.currency, caption)
 
 
 def _stacked_splits(fit: "Fit") -> "pl.DataFrame":
@@ -154,9 +156,10 @@ def _changes_finding(fit: "Fit", table: Table) -> str:
     rows = table.frame.filter(figure="net")
     rows = rows.filter(medium=fit.media[-1]) if "medium" in rows.columns else rows
     row = rows.sort("change").row(-1, named=True)
-    name = f'The best of these, "{row["scenario"]}",' if len(rows) > 1 else "The what-if"
+    name = f'The highest of these, "{row["scenario"]}",' if len(rows) > 1 else "The what-if"
     said = f"{name} would take net reach to {row['what_if']:.1%}, a change of {_points(row['change'])}"
-    if row["change_low"] is not None:
+    # A best split's own section has the wider interval that allows for its having been chosen.
+    if row["change_low"] is not None and row.get("scenario") not in fit.best_splits():
         said += ", 95% interval " + " to ".join(_points(row["change" + end]).split()[0] for end in ENDS)
     return f"{said}."
 

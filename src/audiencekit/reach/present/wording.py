@@ -92,3 +92,6 @@ def figure_title(name: str) -> str:
 
 def sentence(text: str) -> str:
     return text[0].upper() + text[1:]
+
+
+MEDIUM = column("medium", words=own_title)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from audiencekit.display.blocks import Block, Column, Table
 from audiencekit.display.styles import Style
 from audiencekit.reach.present.table import ReachTable
-from audiencekit.reach.present.wording import column, own_title, sentence
+from audiencekit.reach.present.wording import MEDIUM, column, sentence
 from audiencekit.report.view import EVERYWHERE
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ QUARTILES = [
     *(column(name, style=Style.NUMBER) for name in ("lower_quartile", "median", "upper_quartile")),
     column("campaigns", "Past campaigns", spare=True),
 ]
-MEDIUM = column("medium", words=own_title)
 NET_OF_ERROR = "Quartiles are those of the past campaigns' true figures, with sampling error taken out."
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from matplotlib.patches import Circle
 
-from audiencekit.display.charts import INK, Venn
+from audiencekit.display.charts import INK, MUTED, Venn
 from audiencekit.display.styles import Style, printable, writer
 from audiencekit.render.figures.canvas import SIZE, Canvas, as_typed
 from audiencekit.render.text import wrapped
@@ -29,5 +29,6 @@ def venn(chart: Venn) -> Canvas:
         axes.text(2 * x, y + (1.03 if above else -1.06), text, size=SIZE, color=INK, **look, **as_typed(text))
     for share, middle in zip(series.values, _MIDDLES[count], strict=True):
         axes.text(*middle, write(share), ha="center", va="center", size=SIZE, color=INK)
+    axes.text(1, 0, "Not to scale", ha="right", va="bottom", size=SIZE, color=MUTED, transform=axes.transAxes)
     axes.set(xlim=(-2.2, 2.2), ylim=(-1.05, 1.45) if count == 2 else (-1.95, 1.75), aspect=1, xticks=[], yticks=[])
     return canvas
