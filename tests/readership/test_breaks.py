@@ -53,6 +53,15 @@ def test_two_suppliers_and_a_freak_week_are_told_apart(steady):
     assert found["factor"].to_list() == pytest.approx([0.8, 1.5, 1.3], rel=0.06)
 
 
+def test_a_step_that_falls_just_short_of_proof_is_named_and_left_in(steady):
+    def outcome(factor):
+        result = ak.issue_audiences(scaled(steady, SURVEYED >= CHANGE, factor))
+        return len(result.breaks()), any("Readings may be" in note for note in result.record.warnings)
+
+    outcomes = [outcome(factor) for factor in (1, 1.06, 1.08, 1.1, 1.12, 1.2)]
+    assert list(dict.fromkeys(outcomes)) == [(0, False), (0, True), (1, False)], outcomes
+
+
 def test_a_fall_that_goes_by_issue_date_is_kept():
     readings, truth = replace(MARKET, course=MARKET_FALL).draw(0)
     result = ak.issue_audiences(readings, base=BASE)

@@ -149,6 +149,13 @@ def test_a_week_still_being_surveyed_is_not_put_down_to_the_first_file(tmp_path)
     assert "10 files of waves" in repr(dropped)
 
 
+def test_a_check_says_that_screens_and_covers_were_read(tmp_path):
+    WIDE.write_csv(path := tmp_path / "waves.csv")
+    lines = repr(ak.check(ak.issue_audiences, ak.Waves(path, ["gender"], codebook=BOOK))).splitlines()
+    assert "  not read: age" in lines
+    assert sum(line.endswith("more: yes or no") for line in lines) == 1
+
+
 def test_a_draft_marks_what_it_cannot_know_and_is_refused_until_that_is_checked():
     headings = ["Golf_World_2026-03-05", "Golf: March 2026", "Golf 04/05/2026", "Golf screener", "Do you like Golf?"]
     draft = ak.draft_codebook(pl.DataFrame(dict.fromkeys(headings, 1)), ["Golf", "Golf World"])

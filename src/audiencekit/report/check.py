@@ -29,6 +29,7 @@ _READERS = {
     **dict.fromkeys(("date", "issue_date"), "dates"),
     **dict.fromkeys(("count", "tv", "online"), "exposures"),
 }
+_MOST_ALIKE = 8  # columns that hold the same, such as covers, before they share a line
 _MOST_COLUMNS = 30  # that are printed for one file
 
 
@@ -50,10 +51,14 @@ class Check:
         for (file, role, rows), own in self.columns.group_by("file", "role", "rows", maintain_order=True):
             lines.append(f"{file}: {role}" + ("" if rows is None else f", {rows:,} rows"))
             used = own.filter(pl.col("used_as").is_not_null() | pl.col("holds").is_not_null())
-            for heading, name, holds in used.select("heading", "used_as", "holds").head(_MOST_COLUMNS).rows():
+            many = pl.col("used_as").is_null() & (pl.len().over("holds", "used_as") > _MOST_ALIKE)
+            single = used.filter(~many)
+            for heading, name, holds in single.select("heading", "used_as", "holds").head(_MOST_COLUMNS).rows():
                 named = f" (as {name})" if name and header_key(name) != header_key(heading) else ""
                 lines.append(f"  {heading}{named}{f': {holds}' if holds else ''}")
-            lines += [f"  and {len(used) - _MOST_COLUMNS:,} more columns"] * (len(used) > _MOST_COLUMNS)
+            lines += [f"  and {len(single) - _MOST_COLUMNS:,} more columns"] * (len(single) > _MOST_COLUMNS)
+            alike = used.filter(many).group_by("holds", maintain_order=True).agg("heading")
+            lines += [f"  {listed(headings)}: {holds}" for holds, headings in alike.rows()]
             if rest := [x for x in own["heading"] if x not in used["heading"]]:
                 lines.append(f"  not read: {listed(rest)}")
         lines += ["", *self.notes] * bool(self.notes)

@@ -38,6 +38,10 @@ class Break:
     error: float = np.inf
     spread: float = 0.0  # of the size between titles
 
+    @classmethod
+    def at(cls, jump: Jump) -> "Break":
+        return cls(_EPOCH + dt.timedelta(int(7 * jump.period) - 3), jump.lasting)
+
     @property
     def jump(self) -> Jump:
         return Jump(round(((self.start - _EPOCH).days + 3) / 3.5) / 2, self.lasting)
@@ -92,7 +96,15 @@ class BreakSearch:
         warnings = []
         if titles and (self.search or unsized):
             periods = Periods([_linearised(title, breaks) for title in titles])
-            unsized += self._found(periods, unsized, breaks) if self.search else []
+            if self.search:
+                jumps, suspected = periods.search([each.jump for each in unsized])
+                unsized += self._found(periods, jumps, unsized, breaks)
+                warnings += [
+                    f"Readings may be {_roughly(periods, each, unsized).describe()}, in issues of every age. That "
+                    "could be chance, so it was left in. If the survey changed about then, declare it as a break."
+                    for each in map(Break.at, suspected)
+                    if each.lasting and not each.among([*breaks, *unsized])
+                ]
             rough = [_roughly(periods, each, unsized) for each in unsized]
             for place, each in enumerate(unsized):
                 # The later ones are taken out at their rough sizes while this one is measured.
@@ -106,11 +118,11 @@ class BreakSearch:
         notes = (f"The survey's readings are {each.describe()} ({each.source}). This was taken out." for each in breaks)
         return breaks, Record(adjustments=tuple(notes), warnings=tuple(warnings))
 
-    def _found(self, periods: Periods, declared: Sequence[Break], stated: Sequence[Break]) -> list[Break]:
+    def _found(
+        self, periods: Periods, jumps: Sequence[Jump], declared: Sequence[Break], stated: Sequence[Break]
+    ) -> list[Break]:
         """What this week's search finds, and what earlier ones did."""
-        jumps = periods.search([each.jump for each in declared])
-        found = [Break(_EPOCH + dt.timedelta(int(7 * jump.period) - 3), jump.lasting) for jump in jumps]
-        found = [each for each in found if not (each.lasting and each.among([*declared, *stated]))]
+        found = [each for each in map(Break.at, jumps) if not (each.lasting and each.among([*declared, *stated]))]
         earlier = [each for each in self.stored if each.source == "found"]
         # What is left of a known step, at the very start of the readings, looks like a freak week.
         fading = [

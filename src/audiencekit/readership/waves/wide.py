@@ -24,6 +24,7 @@ from audiencekit.readership.waves.respondents import (
 from audiencekit.record import Dropped, Record
 from audiencekit.tables import Table, TableLike, each_file, level_key, read_table, stray_spellings
 from audiencekit.tables.grids import BLANK, NO, YES, variable_labels, yes_no_grid
+from audiencekit.tables.inspection import current
 
 _CODES = 'Give yes or no, or 1 or 0. For other codes, add the columns "yes" and "no" to the codebook, as 1 and 2.'
 
@@ -45,6 +46,8 @@ def read_wide_waves(
 
         rows = _people(table, by, weighted)
         grid = yes_no_grid(table, questions.columns, questions.codings, _CODES).take(rows["index"].to_numpy(), axis=1)
+        if inspection := current.get():
+            inspection.contents |= {(table.name, table.heading(name)): "yes or no" for name in questions.columns}
         # Where a blank means no, it does so only once the cover could be shown.
         if blanks := [place for place, coding in enumerate(questions.codings) if "" in coding.no]:
             early = questions.days[blanks, None] > rows["date"].cast(pl.Int64).to_numpy()

@@ -17,6 +17,7 @@ from audiencekit.stats.staggered.pooling import OPEN_AT_ZERO, STEPS, normalised
 from audiencekit.stats.staggered.proportions import Panel, Working
 
 FALSE_ALARMS = 0.004  # a bound on the chance of finding a jump anywhere in panels that have none
+FALSE_SUSPICIONS = 0.1  # the same for a jump that is only named
 FEWEST_PERIODS = 52  # that share that chance, since a short history is searched again with every new period
 LIKELY = 0.003  # the p-value of a jump that is kept in view while the others are judged
 LEAST_JUMP = 0.03  # on the log scale; in huge samples the model's own approximations would pass for smaller ones
@@ -98,29 +99,33 @@ class Periods:
         self._precision = np.maximum(precision, 0)
         self._score = (self._scale * score[:-1]) @ self._directions
 
-    def search(self, known: Sequence[Jump]) -> list[Jump]:
-        """The further jumps that chance cannot explain. Likely ones are gathered first, as one can hide another."""
+    def search(self, known: Sequence[Jump]) -> tuple[list[Jump], list[Jump]]:
+        """The further jumps that chance cannot explain, and those that it seldom would.
+
+        Likely ones are gathered first, as one can hide another.
+        """
         starts = np.union1d(self.periods[1:], self.periods[1:-1] + 0.5).tolist()
         # A jump lasts until two whole periods have shown otherwise.
         tried = [Jump(start, True) for start in starts] + [Jump(start, False) for start in starts[:-4]]
         if len(self.periods) < 5:
-            return []
-        found: list[Jump] = []
+            return [], []
+        found, suspected = list[Jump](), list[Jump]()
         while len(found) < min(MOST_JUMPS, len(self.periods) / 5):
             p_value, fit = self.sizes(tried, [*known, *found])[2:]
             if p_value[best := int(fit.argmax())] > LIKELY:
                 break
             found.append(tried[best])
         # Each period has a step and a spike. Jumps half a period apart are much the same test.
-        limit = FALSE_ALARMS / (2 * max(len(self.periods), FEWEST_PERIODS))
+        tests = 2 * max(len(self.periods), FEWEST_PERIODS)
         # Were a doubtful jump left out of the noise, the others would look surer than they are.
         while found:
             others = ([*known, *found[:place], *found[place + 1 :]] for place in range(len(found)))
             p_value = np.hstack([self.sizes([jump], rest)[2] for jump, rest in zip(found, others, strict=True)])
-            if p_value.max() < limit:
+            if p_value.max() < FALSE_ALARMS / tests:
                 break
-            del found[int(p_value.argmax())]
-        return found
+            doubtful = found.pop(int(p_value.argmax()))
+            suspected += [doubtful] if p_value.max() < FALSE_SUSPICIONS / tests else []
+        return found, suspected
 
     def sizes(self, tried: Sequence[Jump], given: Sequence[Jump]) -> FloatArray:
         """Each tried jump's size, standard error, p-value and log likelihood, averaged over the periods' noise."""
