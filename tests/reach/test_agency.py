@@ -123,6 +123,19 @@ def test_a_small_channel_may_go_unwatched_for_a_day_but_not_all_of_them():
         fit(ak.Logged(ROSTER, ak.Viewing(sessions.filter(col("day") != 3), spots)), media="tv")
 
 
+def test_spot_lists_that_overlap_by_a_day_are_refused():
+    sessions, spots = viewing(["One", "Two", "Three"])
+    with pytest.raises(ak.InputError, match="6 spots of the spot list repeat"):
+        fit(ak.Logged(ROSTER, ak.Viewing(sessions, pl.concat([spots, spots.filter(day=6)]))), media="tv")
+
+
+def test_daily_weights_whose_ids_lost_their_zeros_are_refused():
+    padded = col("person").cast(pl.String).str.zfill(3)
+    files = ROSTER.with_columns(padded), LOG.with_columns(padded, date=FIRST)
+    with pytest.raises(ak.InputError, match="leading zeros"):
+        fit(ak.Logged(*files, daily_weights=ROSTER.select("person", date=FIRST)))
+
+
 def test_each_platform_may_send_a_log_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     logs = {medium: LOG.filter(medium=medium).drop("medium") for medium in MEDIA[1:]}

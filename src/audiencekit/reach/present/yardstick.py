@@ -70,7 +70,8 @@ YARDSTICK = ReachTable(
     places=EVERYWHERE,
     many="together",
     title="Beside past campaigns",
-    introduction=f"{NET_OF_ERROR} The percentile is the share of them with a lower figure, so for cost, low is cheap.",
+    introduction=f"The figures are everyone's, whatever the target. {NET_OF_ERROR} The percentile is the share of them"
+    " with a lower figure, so for cost, low is cheap.",
     finding=_finding,
     show=each_figure,
     show_many=each_figure,

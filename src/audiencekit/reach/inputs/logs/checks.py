@@ -28,6 +28,11 @@ Lazy = nw.LazyFrame[Any]
 Fetch = Callable[[Lazy], pl.DataFrame]
 
 
+def collected(frame: Lazy) -> pl.DataFrame:
+    """The `Fetch` of a table in memory."""
+    return frame.collect().to_polars()
+
+
 def ignored(value: str) -> str:
     return f'the medium "{value}"'
 

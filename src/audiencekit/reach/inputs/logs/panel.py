@@ -15,7 +15,15 @@ from audiencekit.reach.inputs.exposures import (
     lone_campaign,
     with_merged,
 )
-from audiencekit.reach.inputs.logs.checks import OUTSIDE_WINDOW, Lazy, Tally, check_roster, ignored, media_of, outsiders
+from audiencekit.reach.inputs.logs.checks import (
+    OUTSIDE_WINDOW,
+    Tally,
+    check_roster,
+    collected,
+    ignored,
+    media_of,
+    outsiders,
+)
 from audiencekit.reach.inputs.logs.respelt import respelt
 from audiencekit.reach.inputs.logs.tabulation import read_tabulation
 from audiencekit.reach.inputs.logs.viewing import viewed_spots
@@ -31,15 +39,15 @@ FEWEST_REPEATED = 12  # people, whose rows do not all come in pairs by chance
 
 def logged_exposures(roster: Table, logged: Logged, request: Request) -> Exposures:
     people = pl.DataFrame({"person": roster.identifiers("person", required=True)})
-    check_roster(nw.from_native(people.lazy()), _fetch, roster.name, roster.heading("person"))
+    check_roster(nw.from_native(people.lazy()), collected, roster.name, roster.heading("person"))
     tabulation = read_tabulation(roster, people, logged, request)
     parts, names, records = zip(*(_read_log(*each, logged, request) for each in logged.logs), strict=True)
     source, by, entries = listed(dict.fromkeys(names)), ("campaign", "medium"), pl.concat(parts)
     joined = nw.from_native(people.lazy()), nw.from_native(entries.lazy())
-    lost = outsiders(*joined, by, _fetch, roster.name, source)
+    lost = outsiders(*joined, by, collected, roster.name, source)
     rows = entries.group_by(by).len().sort(by)
     tally = Tally(logged, source, roster.name)
-    tally.respelt = respelt(*joined, lost["_rows"].to_numpy().sum(), _fetch, roster.name, source)
+    tally.respelt = respelt(*joined, lost["_rows"].to_numpy().sum(), collected, roster.name, source)
     tally.add(rows.iter_rows(), lost.select(*by, "_rows", "_example").iter_rows())
     values = {level_key(value): value for value in rows["medium"]}
     tally.media = media_of(values.values(), request.media, logged, source, further=False)
@@ -98,10 +106,6 @@ def _choices(media: Media, campaign: str | None, *, alone: bool) -> Choices:
             named.append((campaign,))
         choices[medium] = named + plain if alone else named
     return choices
-
-
-def _fetch(frame: Lazy) -> pl.DataFrame:
-    return frame.collect().to_polars()
 
 
 def _read_log(

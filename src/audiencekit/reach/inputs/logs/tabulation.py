@@ -3,10 +3,12 @@
 import datetime as dt
 from dataclasses import dataclass, field, replace
 
+import narwhals as nw
 import numpy as np
 import polars as pl
 
 from audiencekit.errors import InputError, listed
+from audiencekit.reach.inputs.logs.checks import collected, outsiders
 from audiencekit.reach.inputs.request import Request, with_person
 from audiencekit.reach.inputs.shapes import Logged
 from audiencekit.record import Dropped, Record
@@ -136,6 +138,8 @@ def _by_day(known: Tabulation, people: pl.DataFrame, logged: Logged, request: Re
         weight = weight * (table.exposures("in_tab", required=True).to_numpy() > 0)
     if (again := ~rows.to_struct().is_first_distinct()).any():
         table.refuse("person", again.arg_true()[0], "That person has another row for the same date. Keep one.")
+    # For its refusal of IDs that have lost their zeros.
+    outsiders(nw.from_native(people.lazy()), nw.from_native(rows.lazy()), (), collected, known.source, table.name)
     rows = rows.with_columns(weight=weight).join(people.with_row_index("row"), on="person", how="left")
     dropped = Dropped.some(table.name, rows["row"].null_count(), f"a person who is not in {known.source}")
     rows = rows.drop_nulls("row").filter(pl.col("weight") > 0)

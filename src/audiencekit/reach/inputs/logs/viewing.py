@@ -26,6 +26,7 @@ _FAULTY = -1  # the bin of sessions that cannot be read, so that the same pass f
 _ENDINGS = ("end", "seconds", "minutes")
 _SAMPLE_ROWS = 100_000
 _SMALL_HOURS = 6 * 3600
+_FEWEST_REPEATED = 6  # rows of one day
 _BUSY = 20  # sessions a day
 _SHORTEST_GAP, _LONG_SESSION = 23 * 3600, 6 * 3600  # a day, when summer time begins
 
@@ -147,8 +148,10 @@ def _refuse_unmatched(spots: pl.DataFrame, aired: Timed, sessions: Timed, logged
             "those days' sessions. If the spots should count as unseen"
         )
         logged.refuse_unless("unwatched", problem)
-    # A few may share a minute, at both ends of one break.
-    if (repeated := spots.drop("name").is_duplicated().sum()) > len(spots) / 2:
+    # A few may share a minute, at both ends of one break. All of a day's do so where two deliveries overlap.
+    again = spots.select("date", again=spots.drop("name").is_duplicated())
+    daily = again.group_by("date").agg(whole=pl.col("again").all() & (pl.len() >= _FEWEST_REPEATED))
+    if (repeated := again["again"].sum()) > len(spots) / 2 or daily["whole"].any():
         problem = f"{repeated:,} spots of {listing} repeat another's campaign, channel and time. Give each once."
         logged.refuse_unless("repeats", f"{problem} If each is an airing of its own")
 
