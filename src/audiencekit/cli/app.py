@@ -49,15 +49,21 @@ def demo(folder: Annotated[Path, Parameter(help="Where to write the files.")] = 
     run_demo(folder, run)
 
 
+# The meta app shows --config in the help. To parse by it would build each command's many options a second time.
+launcher = App(default_parameter=app.default_parameter, help_flags=(), version_flags=(), end_of_options_delimiter="")
+
+
+@launcher.default
 @app.meta.default
 def run(
     *words: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
     config: Annotated[Path | None, Parameter(help="A TOML file of options. The command line overrides it.")] = None,
 ) -> None:
-    checking = len(words) > 1 and words[0] == "check" and words[1] not in ("-h", "--help")
+    working = bool(words) and {*app.help_flags, *app.version_flags}.isdisjoint(words)
+    checking = working and len(words) > 1 and words[0] == "check"
     if checking and (words := words[1:])[0] not in JOBS:
         check()
-    app.config = () if config is None or not words else read_config(config, words[0], list(app))
+    app.config = () if config is None or not working else read_config(config, words[0], list(app))
     command, bound, _ = app.parse_args(words)
     arguments = dict(bound.arguments)
     if output := arguments.pop("output", None):
@@ -93,7 +99,7 @@ def run_process() -> None:
 
 def main(words: Sequence[str] | None = None) -> None:
     try:
-        app.meta(words, result_action="return_value", exit_on_error=False, print_error=False, verbose=False)
+        launcher(words, result_action="return_value", exit_on_error=False, print_error=False, verbose=False)
     except (InputError, CycloptsError) as error:
         if isinstance(error, CycloptsError):
             error.verbose = False

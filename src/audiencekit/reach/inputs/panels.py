@@ -12,8 +12,6 @@ from audiencekit.reach.inputs.demographics.population import Population, read_po
 from audiencekit.reach.inputs.demographics.sets import Sets, find_sets, is_whole, with_a_place
 from audiencekit.reach.inputs.exposures import Exposures, column_exposures
 from audiencekit.reach.inputs.logs.checks import ignored
-from audiencekit.reach.inputs.logs.panel import logged_exposures
-from audiencekit.reach.inputs.logs.source import logged_source
 from audiencekit.reach.inputs.repeats import refuse_copies
 from audiencekit.reach.inputs.request import Request
 from audiencekit.reach.inputs.roster import Roster, read_panel_table
@@ -24,7 +22,7 @@ from audiencekit.reach.model.counts import Cells, Panel, SourceCounts
 from audiencekit.reach.model.outcomes import outcome_of
 from audiencekit.record import Dropped, Record
 from audiencekit.stats.arrays import FloatArray, IntArray, sum_by, unique_rows
-from audiencekit.tables import level_key
+from audiencekit.tables import Table, level_key
 from audiencekit.tables.files import as_source
 from audiencekit.tables.roles import how_to_name
 
@@ -146,7 +144,7 @@ def read_panels(panel: PanelLike, sources: Mapping[str, SourceLike], request: Re
     if len(set(files)) < len(files):
         raise InputError("A further source is given twice, which would count its people twice. Give each one once.")
     table = read_panel_table(panel, request)
-    exposures = column_exposures(table, request) if logged is None else logged_exposures(table, logged, request)
+    exposures = _read_exposures(table, logged, request)
     reduced = [_read_source(source, role, request, exposures) for role, source in sources.items()]
     spellings = [Spelt.read(own.table, request) for own in reduced]
     population, roster, coded = read_population(table, spellings, request, logged, exposures.weight)
@@ -178,8 +176,18 @@ def read_panels(panel: PanelLike, sources: Mapping[str, SourceLike], request: Re
     return Panels(media, population, cells, roster, *in_roster, exposures, further, anonymous, record)
 
 
+def _read_exposures(table: Table, logged: Logged | None, request: Request) -> Exposures:
+    if logged is None:
+        return column_exposures(table, request)
+    from audiencekit.reach.inputs.logs.panel import logged_exposures
+
+    return logged_exposures(table, logged, request)
+
+
 def _read_source(source: SourceLike, role: str, request: Request, exposures: Exposures) -> Reduced:
     if isinstance(source, Logged):
+        from audiencekit.reach.inputs.logs.source import logged_source
+
         return logged_source(source, role, request, len(exposures.chosen))
     if isinstance(source, Counted):
         return counted_source(source, role, request, len(exposures.chosen))
