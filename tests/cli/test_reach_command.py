@@ -195,3 +195,7 @@ def test_help_and_import_load_no_numerical_library(words):
 def test_the_default_estimate_loads_no_library_that_it_can_do_without():
     loaded = loaded_by(f"from audiencekit.cli import main; main({COMMAND})")
     assert not loaded & {"numba", "matplotlib", "pandas", "scipy"}
+
+
+def test_a_file_whose_name_starts_with_a_hyphen_can_follow_two_hyphens(capsys):
+    assert 'no file "-x.csv"' in refusal(capsys, "reach", "--demographics", "age", "--campaign", "", "--", "-x.csv")

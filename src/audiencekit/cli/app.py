@@ -50,7 +50,8 @@ def demo(folder: Annotated[Path, Parameter(help="Where to write the files.")] = 
 
 
 # The meta app shows --config in the help. To parse by it would build each command's many options a second time.
-launcher = App(default_parameter=app.default_parameter, help_flags=(), version_flags=(), end_of_options_delimiter="")
+# No word can hold a NUL, so "--" is passed on to the command.
+launcher = App(default_parameter=app.default_parameter, help_flags=(), version_flags=(), end_of_options_delimiter="\0")
 
 
 @launcher.default
