@@ -156,6 +156,12 @@ def test_a_check_says_that_screens_and_covers_were_read(tmp_path):
     assert sum(line.endswith("more: yes or no") for line in lines) == 1
 
 
+def test_a_screen_under_another_name_than_its_covers_is_refused():
+    title = pl.when(pl.col("column") == "s1").then(pl.lit("The Monthly")).otherwise("title")
+    with pytest.raises(ak.InputError, match=r'"The Monthly".*"Synthetic 1"'):
+        readings(codebook=BOOK.with_columns(title=title))
+
+
 def test_a_draft_marks_what_it_cannot_know_and_is_refused_until_that_is_checked():
     headings = ["Golf_World_2026-03-05", "Golf: March 2026", "Golf 04/05/2026", "Golf screener", "Do you like Golf?"]
     draft = ak.draft_codebook(pl.DataFrame(dict.fromkeys(headings, 1)), ["Golf", "Golf World"])

@@ -103,7 +103,7 @@ class BreakSearch:
                     f"Readings may be {_roughly(periods, each, unsized).describe()}, in issues of every age. That "
                     "could be chance, so it was left in. If the survey changed about then, declare it as a break."
                     for each in map(Break.at, suspected)
-                    if each.lasting and not each.among([*breaks, *unsized])
+                    if not each.among([*breaks, *unsized])
                 ]
             rough = [_roughly(periods, each, unsized) for each in unsized]
             for place, each in enumerate(unsized):

@@ -65,6 +65,7 @@ class Codebook:
         refuse_repeats(table, rows, ["file", "column"])
         if rows[_TITLE].null_count() == len(rows):
             raise InputError(f"{table.name} names no title. Give each screen's and each cover's column its title.")
+        _require_screens_with_covers(table.name, rows.drop_nulls(_TITLE))
         keys = {name: header_key(name) for name in rows["column"].unique()}
         return cls(table.name, rows.with_columns(key=pl.col("column").replace(keys)), table.record)
 
@@ -100,6 +101,16 @@ class Codebook:
         codings = {codes: Coding(*map(_codes, codes)) for codes in rows.select("yes", "no").unique().iter_rows()}
         days = rows[_ISSUE].cast(pl.Int64).fill_null(np.iinfo(np.int32).min).to_numpy()
         return Questions(rows["heading"].to_list(), [codings[each] for each in rows["yes", "no"].rows()], days, titles)
+
+
+def _require_screens_with_covers(source: str, rows: pl.DataFrame) -> None:
+    """A screen under another name than its covers would leave out everyone who failed it."""
+    screened, covered = ({*rows.filter(pl.col(_ISSUE).is_null() == screen)[_TITLE]} for screen in (True, False))
+    if (spare := screened - covered) and (bare := covered - screened):
+        raise InputError(
+            f'{source} has a screen but no cover of "{min(spare)}", and covers but no screen of "{min(bare)}". If they '
+            "are one title, give it one name. If not, leave the title of the screen with no covers blank."
+        )
 
 
 def _codes(text: str | None) -> frozenset[str]:
