@@ -10,7 +10,10 @@ from audiencekit.report.view import NamedTable, View
 
 OPTIONS = ("schedule", "schedule_by", "curve", "guarantee", "up_to")
 _ONLY = {"guarantee": "total", "up_to": "frequency"}
-_ABOUT = {"total": "The schedule's delivery in all", "frequency": "People who see each number of insertions or more"}
+_ABOUT = {
+    "total": "The schedule's delivery in all",
+    "frequency": "People who see each number of insertions or more, with any to come",
+}
 
 
 def schedule_tables(result: IssueAudiences, view: View) -> dict[str, NamedTable]:
