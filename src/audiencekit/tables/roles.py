@@ -32,14 +32,14 @@ ROLES = {
             "[a-z]*(weights?|wgt|wght|wt)|weight(ings?|var|factor)|wt(fin|ss|int|mec)[a-z]*|gewicht(ung[a-z]*)?|poids"
             "|peso|pond[eé]ra[a-zó]+|(projection|expansion|grossing( up)?|gross up|raising|rim) ?factor"
         )
-        + "|rim|grossing|projection",
+        + "|rim|grossing|projection|w|wg",
     ),
     "household": Role(f"(household|hh|hhld){_ID}|home ?id", f"(.* )?({_HOME}|family) ?(id|no|key|code|serial|ref)"),
     "person": Role(f"({_PERSON}) ?(id|no|number)|person|panell?ist|respondent"),
     "id": Role("(u|uu|user|case|response|member|device|p) ?id|serial"),
     "campaign": Role(
         "campaigns?",
-        _word("campaigns?(name|id)?|kampagne|campagne|campaña|flight") + f"|(brand|advertiser|product){_NAME}",
+        _word("campaigns?(name|id)?|kampagne|campagne|campaña|flight|cmp|camp") + f"|(brand|advertiser|product){_NAME}",
     ),
     "medium": Role("medium|media", _word("medium|media|channel|platform")),
     "count": Role(_COUNT, _word(f"{_COUNT}|frequency|freq|views|spots|contacts|plays|hits|cnt|ots") + "|n"),

@@ -14,7 +14,7 @@ from audiencekit.stats.staggered.linear import Coefficients, Normal
 from audiencekit.stats.staggered.pooling import OPEN_AT_ZERO, STEPS, learned_variance, log_likelihood, normalised
 
 # Scales of the weak priors on each part's standard deviation, on the log scale and over a year.
-SCALES = {"trend": 0.15, "bend": 0.05, "wander": 0.05, "wave": 0.05, "months": 0.01}
+SCALES = {"trend": 0.15, "bend": 0.05, "wander": 0.05, "wave": 0.05, "months": 0.02}
 STEP_SIZE, STEPS_A_YEAR = 0.25, 0.1
 MOST_STEPS = 6
 SEASON = ("wave", "months")

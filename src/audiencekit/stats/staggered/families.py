@@ -17,8 +17,8 @@ from audiencekit.stats.staggered.linear import Layout, Posterior, Solution
 from audiencekit.stats.staggered.proportions import Panel, Working
 
 # A fixed number of rounds, so that no series' answer depends on how fast another one settles.
-# Deviations are small and settle sooner, so they sit out the last but one.
-ROUNDS = 4
+# Deviations are small and settle sooner, so they are fitted in every other one.
+ROUNDS = 5
 MEAN_KNOTS, DEVIATION_KNOTS = 40, 8
 DEVIATION_SIZE, DEVIATION_PARTS = 0.5, ("trend", "wander", "wave")
 
@@ -109,7 +109,7 @@ def fit(
     effects, deviations = working.first_level, np.zeros_like(usual)
     for left in reversed(range(ROUNDS)):
         response, weight = working.linearised(effects)
-        if deviation and left != 1:
+        if deviation and left % 2 == 0:
             residual, precision = _against_rest(families, response - deviations, weight)
             scaled = ratio(deviations[members], families.scale[:, None, None]) + residual
             deviations = families.deviations(deviation.fit(scaled, precision, learn=left > 0))

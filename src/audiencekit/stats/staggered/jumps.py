@@ -24,7 +24,7 @@ LEAST_JUMP = 0.03  # on the log scale; in huge samples the model's own approxima
 MOST_JUMPS = 8
 MOST_PERIODS = 520  # the latest are searched, which keeps the cost linear
 FREE = np.array(1e-6)  # a prior precision
-COMMON_SCALE = 0.03  # of the weak prior on the spread of the error that panels share in a period
+COMMON_SCALE = 0.05  # of the weak prior on the spread of the error that panels share in a period
 
 
 @dataclass(frozen=True)
