@@ -38,11 +38,11 @@ def run(folder: Path, data: Path | None) -> Iterator[Figure]:
     whole = seconds(partial(fit, large), 3)
     bare = seconds(lambda: pl.scan_parquet(files).group_by(keys).len().collect(), 3)
     yield Figure("whole fit on 50 million Parquet rows", whole, "s")
-    yield Figure("the same, over Polars' bare group-by", whole / bare, "x", at_most=1.5)
+    yield Figure("the same, over Polars' bare group-by", whole / bare, "x", at_most=1.2)
     weighted = seconds(partial(fit, folder / "large", weight="weight"), 3)
     sums = [pl.len(), weight.sum(), (weight * weight).sum().alias("squared")]
     bare = seconds(lambda: pl.scan_parquet(files).group_by(keys).agg(sums).collect(), 3)
-    yield Figure("the same with weights, over the bare group-by", weighted / bare, "x", at_most=1.5)
+    yield Figure("the same with weights, over the bare group-by", weighted / bare, "x", at_most=1.2)
     yield Figure("Parquet, ten times the rows", whole / seconds(partial(fit, small), 3), "x", at_most=11)
     _, memory = command_line("reach", folder / "panel.csv", folder / "large", *flags, "--weight=weight")
     yield Figure("audiencekit reach on 50 million Parquet rows, peak memory", memory, "MB", at_most=1024)
