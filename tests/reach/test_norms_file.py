@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import openpyxl
 import polars as pl
 import pytest
 from past_campaigns import names, one, panels, run
@@ -96,7 +97,7 @@ def test_reports_show_the_yardstick_and_an_escape_only_with_norms(past):
         assert "Beside past campaigns" in page
         assert "escaped" in page
     ak.save(fits, "report.xlsx")
-    assert len(pl.read_excel("report.xlsx", sheet_name="Yardstick")) >= 4
+    assert openpyxl.load_workbook("report.xlsx")["Yardstick"].max_row >= 5
     assert "Norms from 6 campaigns" in repr(past.norms())
     ak.save(one(DATA, "c06"), "plain.html")
     assert "past campaigns" not in Path("plain.html").read_text(encoding="utf-8")
