@@ -70,7 +70,8 @@ def _tables(folder: Path, market: Market) -> Iterator[Figure]:
         calls = {name: lambda fit=fit, method=method: getattr(fit(), method)("age") for name, method in TABLES.items()}
         for name, call in (calls | {"checks": lambda fit=fit: fit().diagnostics.checks}).items():
             spend = ["--tv-spend=9e6", "--online-spend=5e5"] * (name == "cost")
-            times[name].append((seconds(call, 1), *command_line(*command, *spend, "--by=age", f"--table={name}")))
+            by = [] if name == "checks" else ["--by=age"]
+            times[name].append((seconds(call, 1), *command_line(*command, *spend, *by, f"--table={name}")))
     for name, (usual, tenfold) in times.items():
         yield Figure(f"{name} by age, with its fit", usual[0], "s")
         yield Figure(f"{name}, ten times the people", tenfold[0] / usual[0], "x", at_most=10)
