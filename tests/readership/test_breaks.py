@@ -118,3 +118,13 @@ def test_a_step_is_found_in_readings_that_keep_only_the_latest_issues(steady):
     found = ak.issue_audiences(latest, previous=earlier).breaks()
     assert found["date", "kind"].rows() == [(CHANGE, "step")]
     assert found["factor"].item() == pytest.approx(1.2, abs=0.05)
+
+
+def test_format_2s_text_for_breaks_still_opens(steady):
+    # Users' files hold this wording, so it must never be rewritten to fit the code.
+    text = "step 2023-03-06 found sharp 0.182322 0.010000 0.000000; "
+    text += "week 2023-06-05 found gradual -0.693147 0.020000 0.030000"
+    earlier = ak.issue_audiences(steady).table().with_columns(breaks=pl.lit(text))
+    found = ak.issue_audiences(steady, previous=earlier).breaks()
+    assert found["date", "kind"].rows() == [(dt.date(2023, 3, 6), "step"), (dt.date(2023, 6, 5), "one week")]
+    assert found["factor"].to_list() == pytest.approx([1.2, 0.5], rel=1e-5)
