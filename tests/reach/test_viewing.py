@@ -2,7 +2,6 @@ import datetime as dt
 from collections import Counter
 from functools import cache
 
-import duckdb
 import numpy as np
 import polars as pl
 import pytest
@@ -77,7 +76,8 @@ def test_the_join_equals_a_slow_one(tmp_path, form, engine):
     if engine == "csv":
         sessions.write_csv(sessions := tmp_path / "sessions.csv")
     else:
-        sessions = sessions.lazy() if engine == "polars" else duckdb.connect().from_arrow(sessions.to_arrow())
+        duckdb = pytest.importorskip("duckdb") if engine == "duckdb" else None
+        sessions = duckdb.connect().from_arrow(sessions.to_arrow()) if duckdb else sessions.lazy()
     small_hours = form if form in ("calendar", "broadcast") else None
     assert joined(sessions, spots, small_hours=small_hours) == slow_join()
 

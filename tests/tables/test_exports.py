@@ -4,7 +4,6 @@ import csv
 import datetime as dt
 from zoneinfo import ZoneInfo
 
-import duckdb
 import pandas as pd
 import polars as pl
 import pytest
@@ -82,6 +81,7 @@ def test_times_since_1970_fall_on_their_days(unit, kind, zone):
     days = [dt.datetime.fromtimestamp(each, ZoneInfo(zone or "UTC")).date() for each in seconds]
     frame = pl.DataFrame({"date": [each * unit for each in seconds]}).cast(kind)
     assert read_table(Source(frame, time_zone=zone), "log", ["date"]).dates("date").to_list() == days
+    duckdb = pytest.importorskip("duckdb")
     for lazy in (frame.lazy(), duckdb.from_arrow(frame.to_arrow())):
         scan = scan_table(Source(lazy, time_zone=zone), "log", ["date"])
         assert scan.collect(scan.frame.select(scan.day("date"))).dates("date").sort().to_list() == days
