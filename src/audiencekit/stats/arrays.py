@@ -22,6 +22,13 @@ def ratio(numerator: ArrayLike, denominator: ArrayLike, empty: float = 0.0) -> F
     return quotient
 
 
+def from_logs(log_weights: FloatArray, axis: int | None = None) -> FloatArray:
+    """Weights that add up to 1, along an axis or over the whole array."""
+    weights: FloatArray = np.exp(log_weights - log_weights.max(axis, keepdims=True))
+    weights /= weights.sum(axis, keepdims=True)
+    return weights
+
+
 def sum_by(group: IntArray, values: ArrayLike, groups: int) -> FloatArray:
     """Sums over the first axis of `values`, one for each group."""
     array = np.asarray(values, float)

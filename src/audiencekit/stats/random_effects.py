@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from audiencekit.stats.arrays import FloatArray
+from audiencekit.stats.arrays import FloatArray, from_logs
 
 SPREADS = np.geomspace(0.01, 30, 32)  # the grid that a spread is averaged over, in units of its prior's scale
 FEW = 3.0  # estimates, around which the prior on their spread turns cautious
@@ -23,13 +23,6 @@ def log_prior(estimates: float = np.inf) -> FloatArray:
     """
     power = 0.5 + FEW / estimates
     return np.log(SPREADS**power / (1 + SPREADS ** (power + 1)))
-
-
-def from_logs(log_weights: FloatArray) -> FloatArray:
-    """Weights that add up to 1 along the first axis."""
-    weights: FloatArray = np.exp(log_weights - log_weights.max(0))
-    weights /= weights.sum(0)
-    return weights
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audiencekit.stats.arrays import FloatArray, IntArray
+from audiencekit.stats.arrays import FloatArray, IntArray, from_logs
 from audiencekit.stats.joint.design import CellDesign, Factor, Kind
 from audiencekit.stats.joint.posterior import Known, Posterior
 from audiencekit.stats.joint.tables import logistic
-from audiencekit.stats.random_effects import SPREADS, RandomEffects, from_logs, log_prior
+from audiencekit.stats.random_effects import SPREADS, RandomEffects, log_prior
 
 # The scales of the priors on how far a constant and a level's effect vary between data sets, and on the usual effects.
 CONSTANT_SPREAD, PATTERN_SPREAD, USUAL_PATTERN = 0.2, 0.1, 0.2
@@ -63,7 +63,7 @@ class Experience:
         total = before + variance - 2 * shared
         chances = np.array([[1 - ESCAPE], [ESCAPE / 2], [ESCAPE / 2]]) * past.weight
         fit = np.log(chances + 1e-300) - (gap**2 / total + np.log(total)) / 2
-        weight, gain = from_logs(fit.ravel()).reshape(fit.shape), (before - shared) / total
+        weight, gain = from_logs(fit), (before - shared) / total
         means = past.mean[:, 0] + gain * gap
         mean = float((weight * means).sum())
         after = float((weight * (before - gain**2 * total + (means - mean) ** 2)).sum())
@@ -123,7 +123,8 @@ def informed(
         total = variance[at] + own_variance[at] + np.array([[0], [ESCAPED_PATTERN**2]])
         escape = from_logs(np.log([1 - ESCAPE, ESCAPE]) - (own[at] ** 2 / total + np.log(total)).sum(1) / 2)[1]
         variance[at] += escape * ESCAPED_PATTERN**2
-        escaped[row] += [main.factor] * bool(escape > 0.5)
+        if escape > 0.5:
+            escaped[row] += [main.factor]
 
     standings: list[Standing | None] = [None] * len(measured)
     for row, (mean, left, standing) in after.items():
@@ -176,7 +177,7 @@ def _coefficients(pattern: RandomEffects, main: _Main) -> tuple[FloatArray, Floa
     # Each block is shrunk toward no pattern, as far as its size is in doubt.
     total = (USUAL_PATTERN * SPREADS[:, None]) ** 2 + error
     misfit = (estimate**2 / total + np.log(total)) @ np.eye(blocks)[main.block]
-    weight, kept = from_logs(log_prior()[:, None] - misfit / 2)[:, main.block], 1 - error / total
+    weight, kept = from_logs(log_prior()[:, None] - misfit / 2, 0)[:, main.block], 1 - error / total
     mean = (weight * kept).sum(0) * estimate
     variance = (weight * (kept * error + (kept * estimate - mean) ** 2)).sum(0)
     return mean, variance + pattern.weight @ pattern.spread**2 / blocks

@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from audiencekit.stats.arrays import FloatArray
+from audiencekit.stats.arrays import FloatArray, from_logs
 from audiencekit.stats.staggered.linear import Coefficients, Normal
-from audiencekit.stats.staggered.pooling import OPEN_AT_ZERO, STEPS, learned_variance, log_likelihood, normalised
+from audiencekit.stats.staggered.pooling import OPEN_AT_ZERO, STEPS, learned_variance, log_likelihood
 
 # Scales of the weak priors on each part's standard deviation, on the log scale and over a year.
 SCALES = {"trend": 0.15, "bend": 0.05, "wander": 0.05, "wave": 0.05, "months": 0.02}
@@ -113,7 +113,7 @@ def _with_steps(information: FloatArray, shift: FloatArray, scale: float, gaps: 
         score = (damping * evidence.shift) @ directions[0].T
         odds = np.log(STEPS_A_YEAR * gaps) + (score**2 * step / (1 + step * precision) - np.log1p(step * precision)) / 2
         smooth = log_likelihood(evidence, wander).T + OPEN_AT_ZERO[:, None]
-        chances = normalised((smooth + np.column_stack([odds, np.zeros_like(wander)]))[None])[0]
+        chances = from_logs(smooth + np.column_stack([odds, np.zeros_like(wander)]))
         spread, doubt = chances.sum(1), chances[:, -1].sum()
         # The normal variance that keeps as much of a doubtful step as averaging over the doubt would.
         added = chances[:, :-1].sum(0) * step / (1 + doubt * step * (spread @ precision))

@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from audiencekit.stats.arrays import FloatArray
+from audiencekit.stats.arrays import FloatArray, from_logs
 from audiencekit.stats.staggered.course import Course, independent
 from audiencekit.stats.staggered.linear import Coefficients
-from audiencekit.stats.staggered.pooling import FADING_AT_ZERO, STEPS, log_likelihood, normalised
+from audiencekit.stats.staggered.pooling import FADING_AT_ZERO, STEPS, log_likelihood
 
 SCALE = 0.1  # of the prior on an effect of one standard deviation, or of one level
 FREE = 1.0  # a variance that leaves an effect to the data
@@ -61,7 +61,7 @@ class Informed(Course):
             evidence = independent(*joint.evidence(place, variances))[0]
             # Even odds that there is an effect at all, and the normal variance that keeps as much as they would.
             fit = log_likelihood(evidence, (SCALE * STEPS) ** 2) + FADING_AT_ZERO - logsumexp(FADING_AT_ZERO)
-            chance, spread = expit(logsumexp(fit, 1, keepdims=True)), normalised(fit) @ (SCALE * STEPS[:, None]) ** 2
+            chance, spread = expit(logsumexp(fit, 1, keepdims=True)), from_logs(fit, 1) @ (SCALE * STEPS[:, None]) ** 2
             kept = chance * spread / (1 + (1 - chance) * spread * evidence.precision.mean(1, keepdims=True))
             learned[:, place] = np.maximum(kept, 1e-8)
         return learned

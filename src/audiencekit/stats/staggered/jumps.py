@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr
 
-from audiencekit.stats.arrays import FloatArray, IntArray, ratio
+from audiencekit.stats.arrays import FloatArray, IntArray, from_logs, ratio
 from audiencekit.stats.staggered.banded import Band
 from audiencekit.stats.staggered.learning import SHOCK_SCALE, SLOPE_SCALE
 from audiencekit.stats.staggered.linear import AGE_PRECISION, Layout, Normal, Priors, RowEffects, Solution, solve
-from audiencekit.stats.staggered.pooling import OPEN_AT_ZERO, STEPS, normalised
+from audiencekit.stats.staggered.pooling import OPEN_AT_ZERO, STEPS
 from audiencekit.stats.staggered.proportions import Panel, Working
 
 FALSE_ALARMS = 0.004  # a bound on the chance of finding a jump anywhere in panels that have none
@@ -142,7 +142,7 @@ class Periods:
         fit = (noise * score * self._score + np.log(damping)).sum(1) + np.linalg.slogdet(covariance)[1]
         fit = fit[:, None] + (fixed_score * (covariance @ fixed_score)).sum(1) + shift**2 / (information + 1)
         fit = (fit - np.log1p(information)) / 2 + OPEN_AT_ZERO[:, None]
-        chance, size = normalised(fit.T).T, shift / information
+        chance, size = from_logs(fit, 0), shift / information
         # A rise is judged by its two-thirds power, which takes the long upper tail from small counts.
         distance = np.maximum(1.5 * ((1 + np.maximum(size, 0)) ** (2 / 3) - 1), -size)
         p_value = np.where(distance > LEAST_JUMP, 2 * ndtr(-distance * np.sqrt(information)), 1)

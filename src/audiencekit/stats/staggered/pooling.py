@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from audiencekit.stats.arrays import FloatArray
+from audiencekit.stats.arrays import FloatArray, from_logs
 from audiencekit.stats.staggered.linear import Normal, Posterior
 
 # Standard deviations as multiples of their prior's scale. The prior is a half-t on 4 degrees of freedom:
@@ -32,7 +32,7 @@ def learned_variance(evidence: Normal, scale: float, ties: FloatArray | None = N
     """The posterior mean variance of each series' effects, as a column."""
     variances = (scale * STEPS) ** 2
     fit = log_likelihood(evidence, variances)
-    return normalised((fit if ties is None else ties @ fit) + OPEN_AT_ZERO) @ variances[:, None]
+    return from_logs((fit if ties is None else ties @ fit) + OPEN_AT_ZERO, 1) @ variances[:, None]
 
 
 def shrunk(evidence: Normal, scale: float, log_prior: FloatArray, ties: FloatArray) -> tuple[Posterior, FloatArray]:
@@ -45,16 +45,8 @@ def shrunk(evidence: Normal, scale: float, log_prior: FloatArray, ties: FloatArr
     # The widest component has the largest exponent, so nothing overflows.
     component = MIXTURE_SHARES[:, None, None, None] * np.sqrt(variance / prior) * np.exp(log_fit - log_fit[-1])
     row_fit = component.sum(0)
-    grid = normalised(ties @ (np.log(row_fit) + log_fit[-1]).sum(2) + log_prior)
+    grid = from_logs(ties @ (np.log(row_fit) + log_fit[-1]).sum(2) + log_prior, 1)
     share = component * variance * (grid[..., None] / row_fit)
     first, second = share.sum((0, 2)), (share * variance).sum((0, 2))
     posterior = Posterior(first * evidence.shift, first + evidence.shift**2 * (second - first**2))
     return posterior, grid @ (MIXTURE_SHARES @ prior[:, 0, :, 0])[:, None]
-
-
-def normalised(log_weights: FloatArray) -> FloatArray:
-    """Chances that add up to 1 in each series."""
-    axes = tuple(range(1, log_weights.ndim))
-    weights = np.exp(log_weights - log_weights.max(axes, keepdims=True))
-    chances: FloatArray = weights / weights.sum(axes, keepdims=True)
-    return chances
