@@ -37,10 +37,15 @@ def require_seed(seed: object) -> None:
         raise InputError(f"seed is {seed!r}. Give a whole number, 0 or more.")
 
 
+def iso_day(day: object) -> dt.date:
+    """A date, or text such as 2026-03-31. Anything else raises ValueError."""
+    return dt.datetime.fromisoformat(str(day).strip()).date()
+
+
 def date_range(option: str, days: Iterable[dt.date | str | None]) -> tuple[dt.date | None, dt.date | None]:
     """A first and a last day, either of which may be left open."""
     try:
-        start, end = (None if day is None else dt.datetime.fromisoformat(str(day).strip()).date() for day in days)
+        start, end = (None if day is None else iso_day(day) for day in days)
     except (TypeError, ValueError):
         raise InputError(f"{option} is {days!r}. Give its first and last date, each written like 2026-03-31.") from None
     if start and end and start > end:

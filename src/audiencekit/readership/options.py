@@ -8,7 +8,7 @@ from numbers import Integral, Real
 import numpy as np
 import polars as pl
 
-from audiencekit.errors import InputError, date_range, require_choice
+from audiencekit.errors import InputError, date_range, iso_day, require_choice
 from audiencekit.readership.inputs.currency import Editions
 from audiencekit.readership.inputs.readings import MOST_WEEKS
 from audiencekit.readership.labels import describe, known_title
@@ -53,7 +53,7 @@ def restatement(
     titles, issues = set(), set()
     for item in [restate] if isinstance(restate, str) else restate.items() if isinstance(restate, Mapping) else restate:
         try:
-            name, day = (item, None) if isinstance(item, str) else (item[0], _day(*item[1:]))
+            name, day = (item, None) if isinstance(item, str) else (item[0], iso_day(*item[1:]))
         except (TypeError, ValueError, LookupError):
             raise InputError(f'restate has {item!r}. Give a title, or an issue as ("Title", "2025-06-02").') from None
         title = known_title("restate", name, [*known, *names])
@@ -67,10 +67,6 @@ def restatement(
             raise InputError(f"restate names {day}, which is not a final issue of {describe(title)}.{nearest}")
         issues.add((title, day))
     return Restatement(frozenset(titles), frozenset(issues))
-
-
-def _day(day: object) -> dt.date:
-    return dt.datetime.fromisoformat(str(day).strip()).date()
 
 
 def require_sample_size(sample_size: object) -> None:

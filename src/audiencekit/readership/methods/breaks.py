@@ -11,7 +11,7 @@ from numbers import Real
 
 import numpy as np
 
-from audiencekit.errors import InputError
+from audiencekit.errors import InputError, iso_day
 from audiencekit.readership.methods.weighting import log_age
 from audiencekit.readership.title import Title
 from audiencekit.record import Record
@@ -69,7 +69,7 @@ def declared_breaks(declared: Declared | None) -> list[Break]:
     breaks = []
     for day, factor in (given if isinstance(given, Mapping) else dict.fromkeys(given)).items():
         try:
-            found = Break(dt.datetime.fromisoformat(str(day).strip()).date(), source="declared", gradual=True)
+            found = Break(iso_day(day), source="declared", gradual=True)
         except ValueError:
             raise InputError(f'breaks has "{day}". Give the new supplier\'s first day, such as 2026-03-02.') from None
         if factor is not None and not (isinstance(factor, Real) and 1 / MOST_FACTOR <= float(factor) <= MOST_FACTOR):
