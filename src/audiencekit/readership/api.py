@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import polars as pl
 
@@ -39,9 +40,9 @@ def issue_audiences(
     readings: TableLike | Waves | Readings,
     currency: TableLike | None = None,
     *,
-    method: str = "bayes",
+    method: Literal["bayes", "mri", "raw"] = "bayes",
     sample_size: float | None = None,
-    weighting: str = "indexed",
+    weighting: Literal["indexed", "simple", "time-compensated"] = "indexed",
     curve: TableLike | Sequence[float] | None = None,
     final_week: int | Mapping[str, int] | None = None,
     base: Sequence[dt.date | str] | None = None,
@@ -241,5 +242,5 @@ def open_release(
 def _renaming_record(names: Mapping[str, str], earlier: pl.DataFrame) -> Record:
     moved = [f'"{old}" as "{names[old]}"' for old in sorted({*earlier["title"].unique()} & {*names})]
     return Record(
-        adjustments=(f"The previous release's figures go on under a new name: {listed(moved)}.",) * bool(moved)
+        adjustments=(f"The previous release's figures go on under a new name: {listed(moved)}.",) if moved else ()
     )

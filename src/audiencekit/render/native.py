@@ -131,7 +131,7 @@ def _scale(low: float, high: float) -> tuple[float, float, float]:
 def _digits(high: float, step: float, *, shares: bool) -> str:
     size, unit = (0.01, "%") if shares else (1e6, ",,\\m") if high >= 1e6 else (1, "")
     decimals = max(-math.floor(math.log10(step / size) + 1e-9), 0)
-    return ("0" if unit else "#,##0") + ("." + "0" * decimals) * bool(decimals) + unit
+    return ("0" if unit else "#,##0") + ("." + "0" * decimals if decimals else "") + unit
 
 
 def paler(colour: str, by: float) -> str:

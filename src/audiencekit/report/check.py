@@ -61,7 +61,8 @@ class Check:
             lines += [f"  {listed(headings)}: {holds}" for holds, headings in alike.rows()]
             if rest := [x for x in own["heading"] if x not in used["heading"]]:
                 lines.append(f"  not read: {listed(rest)}")
-        lines += ["", *self.notes] * bool(self.notes)
+        if self.notes:
+            lines += ["", *self.notes]
         count = len(self.problems)
         lines += ["", f"{count} problem{'s' * (count > 1)}:" if count else "No problems."]
         lines += [f"{place:3}. {problem}" for place, problem in enumerate(self.problems, 1)]

@@ -46,4 +46,4 @@ def in_words(kind: str, values: pl.Series) -> str:
     else:
         ends = (f"{end:,.10g}" if isinstance(end, float) else str(end) for end in (known.min(), known.max()))
         found = f"{kind} from {' to '.join(ends)}"
-    return found + ", and blanks" * bool(values.null_count())
+    return f"{found}, and blanks" if values.null_count() else found

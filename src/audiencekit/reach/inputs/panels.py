@@ -227,7 +227,9 @@ def _sharing(coded: Coded, people: FloatArray, source: str) -> Record:
         f"{count:,.0f} people in {source}, with a blank or a wider group, were spread over the levels that fit them, "
         "by the population and their exposure."
     )
-    return Record(adjustments=(note + " Intervals allow for that." * bool(count > NEGLIGIBLE * people.sum()),))
+    if count > NEGLIGIBLE * people.sum():
+        note += " Intervals allow for that."
+    return Record(adjustments=(note,))
 
 
 def _refuse_idle_options(given: Sequence[SourceLike], request: Request, record: Record) -> None:

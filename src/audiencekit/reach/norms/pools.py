@@ -108,7 +108,8 @@ class Pools:
         """The category's evidence if it has enough, or else everyone's, less some campaigns' and any with this mark."""
         evidence, own = self.evidence.get(quantity, {}), self.categories.get(level_key(category or ""))
         kept = {place: each for place, each in evidence.items() if place not in without and each.fingerprint != mark}
-        for among, fewest in [(own, FEWEST_IN_CATEGORY)] * bool(own) + [(None, FEWEST_CAMPAIGNS)]:
+        in_category = [(own, FEWEST_IN_CATEGORY)] if own else []
+        for among, fewest in [*in_category, (None, FEWEST_CAMPAIGNS)]:
             # Campaigns that share a medium's schedule have the same counts for it, which are one look and not several.
             distinct = {
                 each.fingerprint: place

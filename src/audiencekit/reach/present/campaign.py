@@ -62,7 +62,7 @@ class OneFit(ReachPresenter[F]):
         return self.fit.campaign.name or ""
 
     def subject(self) -> str:
-        return " · ".join(filter(None, ("What if" * bool(self.fit.scenario), self.name(), self.period())))
+        return " · ".join(filter(None, ("What if" if self.fit.scenario else "", self.name(), self.period())))
 
     def groups(self) -> list[Section]:
         """Each grouping's charts, if it is not too large, and then its table."""
@@ -110,7 +110,7 @@ class OneCampaign(OneFit[ReachFit]):
             text += (
                 f" Of the {in_points(row, 'online')}% reached online, {row['share_of_online']:.0%} were missed by TV."
             )
-        text += f" The panel has {row['panelists']:,} {'such ' * bool(self.target)}people."
+        text += f" The panel has {row['panelists']:,} {'such ' if self.target else ''}people."
         if self.target:
             text += f" Among {findings.everyone(self.fit)}, online added {in_points(self.everyone)} points."
         return [self.dated(finding), Text(text), *self.cautions(row["flag"])]
@@ -124,7 +124,7 @@ class OneCampaign(OneFit[ReachFit]):
         for name, source in (("share", ""), ("people", "_people")):
             figures |= {name + end: [row.get(figure + source + end) for figure in FIGURES] for end in ("", *ENDS)}
         columns = [column("share", "", Style.SHARE, interval=True), column("people", "", Style.PEOPLE, interval=True)]
-        caption = f"For {self.target}. " * bool(self.target) + ("" if row["incremental_low"] is None else BRACKETS)
+        caption = (f"For {self.target}. " if self.target else "") + ("" if row["incremental_low"] is None else BRACKETS)
         return [*self.findings(), Table(pl.DataFrame(figures), [column("reach"), *columns], caption.strip())]
 
     def charts(self, rows: pl.DataFrame, labels: list[str]) -> list[Block]:

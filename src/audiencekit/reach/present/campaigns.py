@@ -114,7 +114,7 @@ class ManyFits(ReachPresenter[CampaignReach[F]]):
         for table in one.listed("page" if in_full else "printout"):
             if table.many == "each" and table.places and not table.technical and one.has(table):
                 target, shown, blocks = one.leading_audience(table)
-                tables[table.name.capitalize() + f": {target}" * bool(target)] = shown
+                tables[table.name.capitalize() + (f": {target}" if target else "")] = shown
                 drawn += [block for block in blocks if isinstance(block, Chart)][-1:]
         folded = [replace(each, caption=name, folded=True) for name, each in tables.items() if isinstance(each, Table)]
         return [*one.findings(), *(drawn if in_full else drawn[:1]), *folded]

@@ -77,7 +77,7 @@ class OneInMedia(OneFit[MediaReach]):
         if added := [f"{own_title(row['medium'])} added {points(row['incremental'])}" for row in later]:
             added[0] += " points"
             text += f" Then {with_and(added)}."
-        text += f" The panel has {whole['panelists']:,} {'such ' * bool(self.target)}people."
+        text += f" The panel has {whole['panelists']:,} {'such ' if self.target else ''}people."
         if self.target:
             text += f" Of {findings.everyone(self.fit)}, the campaign reached {points(self.overall)}%."
         return [self.dated(finding), Text(text), *self.cautions(first["flag"])]

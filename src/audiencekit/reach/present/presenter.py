@@ -143,7 +143,8 @@ class ReachPresenter(Presenter[R, ReachTable]):
             target, lead, drawn = self.leading_audience(table)
             found = [Finding(among(target, text)) for text in [table.finding(self.result, lead)] if text]
             blocks = [*found, *blocks, *drawn, *self.show(table, lead)]
-            for each in [EVERYONE] * bool(target) + asked_groupings(self.view) if "breakdowns" in table.takes else ():
+            whole = [EVERYONE] if target else []
+            for each in whole + asked_groupings(self.view) if "breakdowns" in table.takes else ():
                 is_lead = bool(target) and not each.by and each.targets and len(self.fit.groups(*each)) == 1
                 if (table is self.asked or not each.by) and not is_lead:
                     shown = self.grouped(table, each, each.title(self.fit))

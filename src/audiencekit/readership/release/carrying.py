@@ -90,9 +90,8 @@ def _adjustments(new: pl.DataFrame) -> tuple[str, ...]:
 
 def _closures(in_field: pl.Series, closed: Iterable[str]) -> list[str]:
     titles = sorted({*in_field} & {*closed})
-    return [f"These titles have closed, and their last issues are final as they stand: {listed(titles)}."] * bool(
-        titles
-    )
+    note = f"These titles have closed, and their last issues are final as they stand: {listed(titles)}."
+    return [note] if titles else []
 
 
 def _corrected(fresh: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:

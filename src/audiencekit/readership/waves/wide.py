@@ -139,4 +139,4 @@ def _unused(book: Codebook, used: set[str], titles: dict[str, list[Block]]) -> R
         if level_key(column) not in keys and not any((block.screens != YES).any() for block in titles[title]):
             raise InputError(f'{book.name} makes "{column}" the screen of "{title}", but no file has that column.')
     absent = sorted({*book.rows["title"].drop_nulls()} - {*titles})
-    return Record(warnings=(f"No file has the columns that {book.name} gives: {listed(absent)}.",) * bool(absent))
+    return Record(warnings=(f"No file has the columns that {book.name} gives: {listed(absent)}.",) if absent else ())

@@ -53,7 +53,7 @@ class Page:
         sheet.set_footer("&L&A&R&P")
         logo, subject = self.look.picture, " · ".join(filter(None, (report.prepared_for, report.subject)))
         banner = {"bg_color": self.look.accent, "font_color": self.look.on_accent, "valign": "vcenter", "indent": 1}
-        columns = COLUMNS - 2 * bool(logo)
+        columns = COLUMNS - 2 if logo else COLUMNS
         self._line([(title, columns, banner | {"font_size": 18, "bold": True})], least=36)
         self._line([(subject, columns, banner)], least=24)
         if logo:

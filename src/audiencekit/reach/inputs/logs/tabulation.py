@@ -67,11 +67,12 @@ class Tabulation:
         medium, row, day = own.nonzero()
         date = pl.repeat(None, len(row), dtype=pl.Date, eager=True) if undated else dates.gather(day)
         columns = {"medium": media.gather(medium), "row": self.order[used][row], "date": date}
-        notes = [
+        note = (
             f"{out.any(1).sum():,} panelists were out of tabulation on some days ({out.mean():.1%} of all), by "
             f"{self.source}. Each such day was filled from a similar panelist, which took the panel's reach in "
             f"{listed(moves)}."
-        ] * bool(moves)
+        )
+        notes = [note] if moves else []
         unused = ~used[np.argsort(self.order)]
         return (
             pl.DataFrame(columns | {"count": own[medium, row, day].astype(float)}),
